@@ -1,0 +1,40 @@
+"""Fast probabilistic models of language.
+
+Names load on first use, so that `import firth` imports neither NumPy nor Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Corpus": "firth.text.corpus",
+    "FirthError": "firth._core.errors",
+    "FirthWarning": "firth._core.errors",
+    "LanguageModel": "firth.lm.model",
+    "Tokenizer": "firth.text.tokenizer",
+    "load": "firth.loading",
+    "show_progress": "firth._core.progress",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from firth._core.errors import FirthError as FirthError
+    from firth._core.errors import FirthWarning as FirthWarning
+    from firth._core.progress import show_progress as show_progress
+    from firth.lm.model import LanguageModel as LanguageModel
+    from firth.loading import load as load
+    from firth.text.corpus import Corpus as Corpus
+    from firth.text.tokenizer import Tokenizer as Tokenizer
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'firth' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""What every model shares: kernels, threads, progress, errors and files."""

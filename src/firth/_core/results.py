@@ -1,0 +1,132 @@
+"""How results show themselves: as aligned text, as HTML in a notebook, and as plain data."""
+
+import dataclasses
+import html
+import math
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
+_MOST_ROWS_SHOWN = 60
+
+
+class Table(list[Row]):
+    """A list of named tuples that prints as a table."""
+
+    def __init__(self, rows: Iterable[Row] = (), columns: Sequence[str] | None = None) -> None:
+        super().__init__(rows)
+        self._columns = columns
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self._columns or (getattr(self[0], "_fields", ()) if self else ())
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One dictionary for each row, ready for JSON or a data frame."""
+        return [dict(zip(self.columns, map(plain, row), strict=True)) for row in self]
+
+    def __str__(self) -> str:
+        return _as_text(self.columns, self) if self else "(no rows)"
+
+    def __repr__(self) -> str:
+        shown = self[:_MOST_ROWS_SHOWN]
+        return (_as_text(self.columns, shown) if self else "(no rows)") + self._rest("\n")
+
+    def _repr_html_(self) -> str:
+        return _as_html(self.columns, self[:_MOST_ROWS_SHOWN]) + self._rest("")
+
+    def _rest(self, before: str) -> str:
+        more = len(self) - _MOST_ROWS_SHOWN
+        return f"{before}... and {more:,} more rows" if more > 0 else ""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Record:
+    """Base of results with named fields. Subclasses are dataclasses with `repr=False`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain data, ready for JSON."""
+        return {name: plain(value) for name, value in self._fields()}
+
+    def __repr__(self) -> str:
+        tables, pairs = self._parts()
+        width = max((len(name) for name, _ in pairs), default=0)
+        lines = "\n".join(f"{name:{width}}  {cell(value)}" for name, value in pairs)
+        return "\n\n".join(filter(None, [*map(str, tables), lines]))
+
+    def _repr_html_(self) -> str:
+        tables, pairs = self._parts()
+        return "".join([*(table._repr_html_() for table in tables), _as_html((), pairs)])
+
+    def _fields(self) -> list[tuple[str, Any]]:
+        names = [field.name for field in dataclasses.fields(self) if field.repr]
+        return [(name, getattr(self, name)) for name in names]
+
+    def _parts(self) -> tuple[list[Table[Any]], list[tuple[str, Any]]]:
+        tables, pairs = [], []
+        for name, value in self._fields():
+            if isinstance(value, Table):
+                tables.append(value)
+            elif value is not None and value != ():
+                pairs.append((name.replace("_", " "), value))
+        return tables, pairs
+
+
+def plain(value: Any) -> Any:
+    """A result as lists, dictionaries, strings and numbers."""
+    if isinstance(value, Table):
+        return value.to_dicts()
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return value
+
+
+def cell(value: Any) -> str:
+    """A value as people read it. Control characters are spelt out, so text stays text."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        large = math.isfinite(value) and abs(value) >= 10
+        return f"{value:,.3f}".rstrip("0").rstrip(".") if large else f"{value:.4g}"
+    if isinstance(value, list | tuple):
+        return ("; " if value and isinstance(value[0], str) else " / ").join(map(cell, value))
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
+
+
+def _as_text(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    padded = []
+    for name, values in zip(columns, zip(*rows, strict=True), strict=True):
+        cells = [cell(name), *map(cell, values)]
+        width = max(map(_width, cells))
+        right = any(isinstance(value, int | float) for value in values)
+        pads = [" " * (width - _width(text)) for text in cells]
+        padded.append([p + c if right else c + p for c, p in zip(cells, pads, strict=True)])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+
+def _as_html(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def line(tag: str, values: Iterable[Any]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell(v))}</{tag}>" for v in values) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f'<table class="tex2jax_ignore mathjax_ignore">{line("th", columns)}{body}</table>'

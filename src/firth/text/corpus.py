@@ -1,0 +1,317 @@
+"""A body of text as integer ids."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from firth._core.arrays import Array, Ids, Offsets, offsets_of
+from firth._core.errors import InputError, NotTextError, warn
+from firth._core.files import COMPRESSED, PathLike, label
+from firth._core.progress import stage
+from firth._core.results import Table
+from firth.text.decoding import check_encoding
+from firth.text.gutenberg import unwrap
+from firth.text.numbering import batched, merge_forms, number, stray_markers
+from firth.text.sources import (
+    PIECE,
+    ModelAsTextError,
+    Source,
+    file_pieces,
+    find_files,
+    text_blocks,
+    text_pieces,
+)
+from firth.text.tokenizer import TextOptions, Tokenizer, pack_sentences
+from firth.text.vocabulary import Spellings, Vocabulary, encode
+
+Text: TypeAlias = "Corpus | PathLike | Iterable[str] | Iterable[PathLike] | Iterable[Sequence[str]]"
+"""Whatever can be made a corpus: see `as_corpus`."""
+
+
+class Document(NamedTuple):
+    """One file or string of a corpus."""
+
+    name: str
+    sentences: int
+    tokens: int
+    metadata: Mapping[str, Any]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Corpus:
+    """Sentences of token ids, grouped in documents.
+
+    Sentence i is `ids[offsets[i]:offsets[i + 1]]`, and it counts `weights[i]` times. Document d
+    is the sentences from `document_offsets[d]` up to `document_offsets[d + 1]`.
+    """
+
+    tokenizer: Tokenizer
+    vocabulary: Vocabulary
+    ids: Ids
+    offsets: Offsets
+    document_offsets: Offsets
+    casing: Spellings | None = None
+    weights: Offsets | None = None
+    names: Sequence[str] | None = None
+    metadata: Sequence[Mapping[str, Any]] | None = None
+    paths: Sequence[str] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    given_as_tokens: bool = False
+
+    @classmethod
+    def read(
+        cls,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        encoding: str | None = None,
+        keep_gutenberg: bool = False,
+        threads: int | None = None,
+        **options: Unpack[TextOptions],
+    ) -> "Corpus":
+        """Read files, folders, glob patterns or standard input (`-`); each file is a document."""
+        tokenizer, sources = Tokenizer.from_options(options), find_files(paths)
+        encoding = encoding and check_encoding(encoding)
+        read: list[Source] = []
+        left_out: dict[str, str] = {}
+
+        def documents() -> Iterator[Iterable[bytes]]:
+            for source in sources:
+                try:
+                    blocks, name = text_blocks(source.path), label(source.path)
+                    pieces = file_pieces(blocks, name, tokenizer, encoding, keep_gutenberg)
+                    first = list(islice(pieces, 1))
+                except NotTextError as error:
+                    if not source.found:
+                        raise
+                    if not isinstance(error, ModelAsTextError):
+                        left_out[source.name] = str(error)
+                    continue
+                read.append(source)
+                yield chain(first, pieces)
+
+        corpus = _from_pieces(documents(), tokenizer, threads, _total_size(sources))
+        if left_out:
+            listed = ", ".join(islice(left_out, 5)) + ", ..." * (len(left_out) > 5)
+            warn(f"Left out as binary, not text: {listed}. Save as plain text what you need.")
+        names, files = [source.name for source in read], [source.path for source in read]
+        return _without_markers(replace(corpus, names=names, paths=files, left_out=left_out))
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str],
+        *,
+        names: Iterable[str] | None = None,
+        metadata: Iterable[Mapping[str, Any]] | None = None,
+        weights: ArrayLike | None = None,
+        keep_gutenberg: bool = False,
+        threads: int | None = None,
+        **options: Unpack[TextOptions],
+    ) -> "Corpus":
+        """Each string is a document. `names`, `metadata` and `weights` have one item for each."""
+        tokenizer = Tokenizer.from_options(options)
+
+        def pieces(text: str) -> Iterable[bytes]:
+            if not isinstance(text, str):
+                raise InputError(
+                    f"Expected a string, and got {type(text).__name__}. Drop missing values; "
+                    "give lists of tokens to Corpus.from_sentences and paths to Corpus.read."
+                )
+            text = text.removeprefix("\ufeff")
+            if len(text) <= PIECE:
+                return [encode(text if keep_gutenberg or tokenizer.pretokenized else unwrap(text))]
+            chunks = (text[start : start + PIECE] for start in range(0, len(text), PIECE))
+            return text_pieces(chunks, "A text", tokenizer, keep_gutenberg)
+
+        texts = [texts] if isinstance(texts, str) else texts
+        corpus = _from_pieces(map(pieces, texts), tokenizer, threads, None)
+        sentences = np.diff(corpus.document_offsets)
+        if weights is not None:
+            corpus = replace(corpus, weights=np.repeat(_weights(weights, len(sentences)), sentences))
+        labels = {"names": names, "metadata": metadata}
+        columns: dict[str, Any] = {k: list(v) for k, v in labels.items() if v is not None}
+        for name, column in columns.items():
+            if len(column) != len(sentences):
+                raise InputError(f"{len(sentences)} texts have {len(column)} {name}. Give one each.")
+        return _without_markers(replace(corpus, **columns))
+
+    @classmethod
+    def from_sentences(
+        cls, sentences: Iterable[Sequence[str]], *, weights: ArrayLike | None = None
+    ) -> "Corpus":
+        """One document of sentences that are lists of tokens, which are taken as they are."""
+        lists = (s if isinstance(s, list | tuple | str) else list(s) for s in sentences)
+        batches = batched(lists, len, PIECE // 8)
+        text = number(batches, lambda batch: (pack_sentences(batch), np.array([len(batch)])), 1)
+        count = len(text.offsets) - 1
+        corpus = cls(
+            Tokenizer(pretokenized=True),
+            *text[:3],
+            document_offsets=np.array([0, count]),
+            weights=None if weights is None else _weights(weights, count),
+            given_as_tokens=True,
+        )
+        return _without_markers(corpus)
+
+    @classmethod
+    def sample(cls, **options: Unpack[TextOptions]) -> "Corpus":
+        """Six State of the Union addresses, 1961 to 1966: about 30,000 words, public domain."""
+        corpus = cls.read(Path(__file__).parent / "data" / "sample", **options)
+        parts = [name.removesuffix(".txt").split("-") for name in corpus.names or ()]
+        return replace(corpus, metadata=[{"year": int(y), "speaker": s.title()} for y, s in parts])
+
+    @cached_property
+    def documents(self) -> Table[Document]:
+        """Each document's name, size and metadata."""
+        sentences = np.diff(self.document_offsets).tolist()
+        tokens = np.diff(self.offsets[self.document_offsets]).tolist()
+        names = self.names or [str(index) for index in range(len(tokens))]
+        return Table(map(Document, names, sentences, tokens, self.metadata or [{} for _ in tokens]))
+
+    def select(self, sentences: ArrayLike) -> "Corpus":
+        """A corpus of the sentences with these numbers, in their present order and documents."""
+        chosen: Array = np.zeros(len(self), bool)
+        chosen[np.asarray(sentences)] = True
+        lengths = np.diff(self.offsets)
+        return replace(
+            self,
+            ids=self.ids[np.repeat(chosen, lengths)],
+            offsets=offsets_of(lengths[chosen]),
+            document_offsets=offsets_of(chosen)[self.document_offsets],
+            weights=None if self.weights is None else self.weights[chosen],
+            paths=(),
+        )
+
+    def require_words(self) -> None:
+        """Refuse a corpus with nothing in it."""
+        if not len(self.ids) or (self.weights is not None and not self.weights.any()):
+            where = label(self.paths[0]) if len(self.paths) == 1 else "The text"
+            raise InputError(f"{where} is empty: it has no words. Give a text that has some.")
+
+    def __len__(self) -> int:
+        """The number of sentences."""
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> list[str]:
+        """The tokens of one sentence."""
+        index = range(len(self))[index]
+        return self.vocabulary.spell(self.ids[self.offsets[index] : self.offsets[index + 1]].tolist())
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = self.vocabulary.words
+        for start, stop in pairwise(self.offsets.tolist()):
+            yield [words[i] for i in self.ids[start:stop].tolist()]
+
+    def __repr__(self) -> str:
+        sizes = len(self.document_offsets) - 1, len(self), len(self.ids)
+        return "<Corpus: documents {:,}, sentences {:,}, tokens {:,}>".format(*sizes)
+
+
+def as_corpus(text: Text, threads: int | None = None, **options: Unpack[TextOptions]) -> Corpus:
+    """A corpus from a path, paths, an open file, strings, lists of tokens, or a corpus."""
+    if isinstance(text, Corpus):
+        if options and Tokenizer.from_options(options) != text.tokenizer:
+            raise InputError(
+                f"This Corpus is split already ({text.tokenizer}). Give "
+                f"{', '.join(options)} to Corpus.read or Corpus.from_texts instead."
+            )
+        return text
+    if isinstance(text, str | os.PathLike):
+        return Corpus.read(text, threads=threads, **options)
+    if hasattr(text, "read"):
+        return _from_open_file(text, Tokenizer.from_options(options), threads)
+    if not isinstance(text, Iterable):
+        raise InputError(f"Expected a path, strings or a Corpus, and got {type(text).__name__}.")
+    rest: Iterator[Any] = iter(text)
+    head = list(islice(rest, 1000))
+    items = chain(head, rest)
+    if head and isinstance(head[0], os.PathLike):
+        return Corpus.read(items, threads=threads, **options)
+    if head and not isinstance(head[0], str | bytes) and isinstance(head[0], Iterable):
+        return Corpus.from_sentences(items)
+    if head and all(isinstance(item, str) and os.path.isfile(item) for item in head):
+        raise InputError(
+            f"These strings all name files (such as {head[0]!r}), so they could be paths or "
+            "text. Use Corpus.read(paths) to read the files, or Corpus.from_texts(strings)."
+        )
+    return Corpus.from_texts(items, threads=threads, **options)
+
+
+def _from_open_file(file: Any, tokenizer: Tokenizer, threads: int | None) -> Corpus:
+    empty, name = file.read(0), str(getattr(file, "name", "The file"))
+    chunks = iter(lambda: file.read(PIECE), empty)
+    if isinstance(empty, str):
+        pieces = text_pieces(chunks, name, tokenizer, wrapper=False)
+    else:
+        pieces = file_pieces(chunks, name, tokenizer, encoding=None, wrapper=False)
+    return _without_markers(replace(_from_pieces([pieces], tokenizer, threads, None), names=[name]))
+
+
+def _from_pieces(
+    documents: Iterable[Iterable[bytes]], tokenizer: Tokenizer, threads: int | None, size: int | None
+) -> Corpus:
+    firsts = [0]  # the first piece of each document
+
+    def pieces() -> Iterator[bytes]:
+        count = 0
+        for document in documents:
+            for piece in document:
+                count += 1
+                yield piece
+            firsts.append(count)
+
+    def batches() -> Iterator[list[bytes]]:
+        with stage("Reading", size) as advance:
+            for batch in batched(pieces(), len, PIECE // 2):
+                yield batch
+                advance(sum(map(len, batch)))
+
+    threads = 1 if tokenizer.custom else threads  # the caller's code may not be thread-safe
+    text = number(batches(), lambda batch: tokenizer.words_of(batch, as_written=True), threads)
+    if tokenizer.is_prose:
+        text = merge_forms(text, tokenizer)
+    return Corpus(tokenizer, *text[:3], offsets_of(text.sentences)[firsts], text.casing)
+
+
+def _without_markers(corpus: Corpus) -> Corpus:
+    """Drop a literal <s> that starts a sentence and a </s> that ends one; refuse any other."""
+    wrapping, inside = stray_markers(corpus.ids, corpus.offsets)
+    if len(inside):
+        sentence = int(np.searchsorted(corpus.offsets, inside[0], "right")) - 1
+        document = int(np.searchsorted(corpus.document_offsets, sentence, "right")) - 1
+        name = corpus.names[document] if corpus.names else f"Text {document + 1}"
+        raise InputError(
+            f"{name}, line {sentence - corpus.document_offsets[document] + 1:,}: "
+            f"{corpus.vocabulary[corpus.ids[inside[0]]]} stands inside a sentence, but it is "
+            "reserved for marking where sentences start and end. Remove it or rename it."
+        )
+    if not len(wrapping):
+        return corpus
+    offsets = corpus.offsets - np.searchsorted(wrapping, corpus.offsets)
+    return replace(corpus, ids=np.delete(corpus.ids, wrapping), offsets=offsets)
+
+
+def _weights(weights: ArrayLike, count: int) -> Offsets:
+    values = np.asarray(list(weights) if isinstance(weights, Iterator) else weights)
+    if values.shape != (count,):
+        raise InputError(f"There are {count:,} texts and {values.size:,} weights. Give one each.")
+    usable = values.dtype.kind in "iufb" and ((values >= 0) & (values < 2**48)).all()
+    if not usable or (values != values // 1).any():
+        raise InputError(
+            "A weight says how often a sentence occurs, so it is a whole number from 0 to 2**48. "
+            "Scale and round the weights."
+        )
+    return values.astype(np.int64)
+
+
+def _total_size(sources: list[Source]) -> int | None:
+    if any(s.path.endswith(COMPRESSED) or not os.path.isfile(s.path) for s in sources):
+        return None
+    return sum(os.path.getsize(source.path) for source in sources)
