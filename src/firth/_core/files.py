@@ -18,6 +18,8 @@ STANDARD_STREAM = "-"
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 LONGEST_LINE = 1 << 30
 
+unfinished: set[Path] = set()  # being written now; for a signal handler to remove
+
 _CURES = {
     errno.ENOSPC: "the disk is full. Free some space or write to another disk",
     errno.EDQUOT: "the disk quota is used up. Free some space or write to another disk",
@@ -142,6 +144,7 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
         return
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    unfinished.add(partial)
     try:
         with open(partial, "xb") as file:
             if target.exists():
@@ -152,3 +155,4 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
         os.replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+        unfinished.discard(partial)

@@ -112,7 +112,7 @@ def _header(contents: Contents, arrays: Mapping[str, NDArray[Any]]) -> bytes:
             "data_offsets": [start, start + array.nbytes],
         }
         start += array.nbytes
-    text = json.dumps(entries, sort_keys=True, separators=(",", ":")).encode()
+    text = json.dumps(entries, separators=(",", ":")).encode()
     text += b" " * (-(8 + len(text)) % 64)
     return len(text).to_bytes(8, "little") + text
 

@@ -1,9 +1,9 @@
 """A body of text as integer ids."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, Unpack
@@ -64,6 +64,7 @@ class Corpus:
     paths: Sequence[str] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     given_as_tokens: bool = False
+    read_again: Callable[..., "Corpus"] | None = None  # the same files with another tokenizer
 
     @classmethod
     def read(
@@ -101,7 +102,12 @@ class Corpus:
             listed = ", ".join(islice(left_out, 5)) + ", ..." * (len(left_out) > 5)
             warn(f"Left out as binary, not text: {listed}. Save as plain text what you need.")
         names, files = [source.name for source in read], [source.path for source in read]
-        return _without_markers(replace(corpus, names=names, paths=files, left_out=left_out))
+        corpus = replace(corpus, names=names, paths=files, left_out=left_out)
+        if all(map(os.path.isfile, files)):
+            places = list(map(os.path.abspath, files))
+            again = partial(cls.read, places, encoding=encoding, keep_gutenberg=keep_gutenberg)
+            corpus = replace(corpus, read_again=again)
+        return _without_markers(corpus)
 
     @classmethod
     def from_texts(
@@ -134,12 +140,16 @@ class Corpus:
         corpus = _from_pieces(map(pieces, texts), tokenizer, threads, None)
         sentences = np.diff(corpus.document_offsets)
         if weights is not None:
-            corpus = replace(corpus, weights=np.repeat(_weights(weights, len(sentences)), sentences))
+            corpus = replace(
+                corpus, weights=np.repeat(_weights(weights, len(sentences)), sentences)
+            )
         labels = {"names": names, "metadata": metadata}
         columns: dict[str, Any] = {k: list(v) for k, v in labels.items() if v is not None}
         for name, column in columns.items():
             if len(column) != len(sentences):
-                raise InputError(f"{len(sentences)} texts have {len(column)} {name}. Give one each.")
+                raise InputError(
+                    f"{len(sentences)} texts have {len(column)} {name}. Give one each."
+                )
         return _without_markers(replace(corpus, **columns))
 
     @classmethod
@@ -186,7 +196,7 @@ class Corpus:
             offsets=offsets_of(lengths[chosen]),
             document_offsets=offsets_of(chosen)[self.document_offsets],
             weights=None if self.weights is None else self.weights[chosen],
-            paths=(),
+            read_again=None,
         )
 
     def require_words(self) -> None:
@@ -202,7 +212,9 @@ class Corpus:
     def __getitem__(self, index: int) -> list[str]:
         """The tokens of one sentence."""
         index = range(len(self))[index]
-        return self.vocabulary.spell(self.ids[self.offsets[index] : self.offsets[index + 1]].tolist())
+        return self.vocabulary.spell(
+            self.ids[self.offsets[index] : self.offsets[index + 1]].tolist()
+        )
 
     def __iter__(self) -> Iterator[list[str]]:
         words = self.vocabulary.words
@@ -255,7 +267,10 @@ def _from_open_file(file: Any, tokenizer: Tokenizer, threads: int | None) -> Cor
 
 
 def _from_pieces(
-    documents: Iterable[Iterable[bytes]], tokenizer: Tokenizer, threads: int | None, size: int | None
+    documents: Iterable[Iterable[bytes]],
+    tokenizer: Tokenizer,
+    threads: int | None,
+    size: int | None,
 ) -> Corpus:
     firsts = [0]  # the first piece of each document
 

@@ -8,7 +8,15 @@ import numpy as np
 from firth._core.arrays import Array, Ids, Offsets, offsets_of, spans, tally
 from firth._core.threads import in_order
 from firth.text.tokenizer import Tokenizer
-from firth.text.vocabulary import END, SPECIALS, START, Spellings, Vocabulary, VocabularyBuilder, encode
+from firth.text.vocabulary import (
+    END,
+    SPECIALS,
+    START,
+    Spellings,
+    Vocabulary,
+    VocabularyBuilder,
+    encode,
+)
 from firth.text.words import Words, pack
 
 T = TypeVar("T")

@@ -256,7 +256,9 @@ def _join_wrapped_lines(token: Pointer, last: int) -> None:
                     break
         closed = token[end + _GAP] == _NEW_SENTENCE and token[end - _ROW + _KIND] >= PERIOD
         punctuated = closed or stops * 12 >= lines
-        capitals = token[_next_word(token, first) + _KIND] == UPPER or token[first + _GAP] < _NEW_LINE
+        capitals = (
+            token[_next_word(token, first) + _KIND] == UPPER or token[first + _GAP] < _NEW_LINE
+        )
         votes, wrapped = 0, False
         for deciding in range(2 if punctuated else 0):
             for t in range(first + _ROW, end + _ROW, _ROW):
@@ -332,7 +334,9 @@ def _abbreviates(text: Pointer, kind: Pointer, token: Pointer, t: int, opening: 
     start, end, role = token[word + _START], token[word + _END], token[word + _ROLE]
     if token[word + _KIND] == DIGIT:
         return word == opening and end - start <= 2
-    if token[t + _ROW + _KIND] == DIGIT and (role & NUMBERING or text[start] == 112 and end == start + 1):
+    if token[t + _ROW + _KIND] == DIGIT and (
+        role & NUMBERING or text[start] == 112 and end == start + 1
+    ):
         return True
     alone = True
     for i in range(start + 1, end):

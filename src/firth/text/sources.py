@@ -19,10 +19,10 @@ from firth._core.files import (
     whole_lines,
 )
 from firth._core.modelfile import looks_like_model
-from firth.text.decoding import decoded, undecoded
+from firth.text.decoding import check_encoding, decoded, undecoded
 from firth.text.gutenberg import unwrapped
 from firth.text.tokenizer import Tokenizer
-from firth.text.vocabulary import encode
+from firth.text.vocabulary import decode, encode
 
 PIECE = 1 << 20  # about this much text is one task for a thread
 
@@ -107,13 +107,28 @@ def text_blocks(path: PathLike) -> Iterator[bytes]:
     blocks = read_blocks(path, PIECE)
     first = next(blocks, b"")
     if looks_like_model(first) or _ARPA.match(first, 0, 4096) or plain_suffix(path) == ".arpa":
-        raise ModelAsTextError(f"{label(path)} is a model, not text. Check the order of the arguments.")
+        raise ModelAsTextError(
+            f"{label(path)} is a model, not text. Check the order of the arguments."
+        )
     return chain([first] if first else [], blocks)
 
 
-def read_lines(path: PathLike, encoding: str | None = None, *, raw: bool = False) -> Iterator[bytes]:
+def read_lines(
+    path: PathLike, encoding: str | None = None, *, raw: bool = False
+) -> Iterator[bytes]:
     """Runs of whole lines, in UTF-8 with LF line ends unless `raw` asks for the bytes as they are."""
-    return _lines(text_blocks(path), label(path), encoding, raw)
+    return _lines(text_blocks(path), label(path), encoding and check_encoding(encoding), raw)
+
+
+def text_lines(path: PathLike, encoding: str | None = None, *, raw: bool = False) -> Iterator[str]:
+    """Each line of a file, without its line end."""
+    for part in read_lines(path, encoding, raw=raw):
+        yield from decode(part).replace("\r\n", "\n").split("\n")[:-1]
+
+
+def read_words(path: PathLike, encoding: str | None = None, *, raw: bool = False) -> list[str]:
+    """The words of a list, parted by white space."""
+    return [decode(word) for part in read_lines(path, encoding, raw=raw) for word in part.split()]
 
 
 def _lines(blocks: Iterable[bytes], name: str, encoding: str | None, raw: bool) -> Iterator[bytes]:
@@ -144,7 +159,10 @@ def text_pieces(
     for chunk in chunks:
         held, start = held + chunk, 0
         while len(held) - start > window:
-            cuts = (pattern.match(held, start + window - PIECE // 8, start + window) for pattern in _CUTS)
+            cuts = (
+                pattern.match(held, start + window - PIECE // 8, start + window)
+                for pattern in _CUTS
+            )
             if cut := next(filter(None, cuts), None):
                 yield encode(held[start : cut.end()])
                 start, window = cut.end(), PIECE

@@ -75,9 +75,13 @@ class Tokenizer:
         if self.custom is not None and not callable(self.custom):
             raise InputError("A tokenizer must be a function from a string to a list of strings.")
         if self.custom and (self.pretokenized or self.unit != "word"):
-            raise InputError("A tokenizer of your own decides the tokens. Drop unit and pretokenized.")
+            raise InputError(
+                "A tokenizer of your own decides the tokens. Drop unit and pretokenized."
+            )
         for name, implied in ("keep_case", bool(self.custom)), ("lines", False):
-            object.__setattr__(self, name, bool(getattr(self, name) or implied or self.pretokenized))
+            object.__setattr__(
+                self, name, bool(getattr(self, name) or implied or self.pretokenized)
+            )
 
     @classmethod
     def from_options(cls, options: TextOptions) -> "Tokenizer":
@@ -109,6 +113,11 @@ class Tokenizer:
     def settings(self) -> dict[str, Any]:
         """What a model file says of its tokenizer."""
         return {**vars(self), "custom": bool(self.custom), "rules": RULES_VERSION}
+
+    @property
+    def given_function(self) -> Splitter | None:
+        """The caller's function, unless it was lost in saving."""
+        return None if self.custom is _missing_tokenizer else self.custom
 
     @property
     def is_prose(self) -> bool:
@@ -157,7 +166,9 @@ class Tokenizer:
             tokens = _HYPHENS.sub("—", tokens)
         return tokens if keep_case or self.keep_case else tokens.replace("İ", "i").lower()
 
-    def lines_of(self, pieces: Sequence[bytes], *, as_written: bool = False) -> tuple[bytes, Offsets]:
+    def lines_of(
+        self, pieces: Sequence[bytes], *, as_written: bool = False
+    ) -> tuple[bytes, Offsets]:
         """Pieces of text as a sentence a line with spaces between tokens; and lines per piece."""
         if self.pretokenized:
             pieces = [piece if piece.endswith(b"\n") else piece + b"\n" for piece in pieces]
@@ -170,7 +181,9 @@ class Tokenizer:
         )
         return (text if as_written else encode(self.normalise(decode(text)))), counts
 
-    def words_of(self, pieces: Sequence[bytes], *, as_written: bool = False) -> tuple[Words, Offsets]:
+    def words_of(
+        self, pieces: Sequence[bytes], *, as_written: bool = False
+    ) -> tuple[Words, Offsets]:
         """The tokens of pieces of text in the form that kernels take; and sentences per piece."""
         if not self.custom:
             text, counts = self.lines_of(pieces, as_written=as_written)

@@ -38,12 +38,18 @@ class Spellings:
     @classmethod
     def of(cls, words: Iterable[str]) -> "Spellings":
         packed = kernels.pack(list(map(encode, words)))
-        return Spellings(np.frombuffer(packed.text, np.uint8), offsets_of(packed.ends - packed.starts))
+        return Spellings(
+            np.frombuffer(packed.text, np.uint8), offsets_of(packed.ends - packed.starts)
+        )
 
     @classmethod
     def from_contents(cls, contents: Contents, name: str) -> "Spellings":
         data, offsets = contents.array(name, "u1"), contents.array(f"{name}.offsets", "i8")
-        if offsets[0] or offsets[-1] + len(PADDING) != len(data) or (offsets[1:] < offsets[:-1]).any():
+        if (
+            offsets[0]
+            or offsets[-1] + len(PADDING) != len(data)
+            or (offsets[1:] < offsets[:-1]).any()
+        ):
             raise ValueError("its words are out of place")
         return Spellings(data, offsets)
 
@@ -117,14 +123,16 @@ class Vocabulary(Spellings):
         """The id of each word, or -1."""
         return self.find(kernels.pack(list(map(encode, words))))
 
-    def shuffled(self, kept: Array) -> tuple["Vocabulary", Ids]:
-        """The words marked in `kept`, in order of their hashes; and each new word's old id."""
+    def shuffled(self, kept: Array) -> "Vocabulary":
+        """The words marked in `kept`, numbered in the order of their hashes."""
         used = self.slots[self.slots[:, 1] != 0]
         ids = used[:, 1].astype(np.uint32).astype(np.int32) - 1
         hashes = kernels.scramble(used[:, 0], used[:, 1] >> np.uint64(32))
         ids = ids[np.argsort(hashes)]
-        ids = np.concatenate([np.arange(len(SPECIALS), dtype=np.int32), ids[kept[ids] & (ids > END)]])
-        return self.numbering(self.packed(ids))[0], ids
+        ids = np.concatenate(
+            [np.arange(len(SPECIALS), dtype=np.int32), ids[kept[ids] & (ids > END)]]
+        )
+        return self.numbering(self.packed(ids))[0]
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and bool(self.ids([word])[0] >= 0)
@@ -169,7 +177,10 @@ class VocabularyBuilder:
     def _with_room(self, words: int, size: int) -> Offsets:
         used, most = int(self._offsets[self._size]), self._size + words
         if 3 * most > 2 * len(self._slots):
-            old, self._slots = self._slots, np.zeros((1 << (3 * most // 2).bit_length(), 2), np.uint64)
+            old, self._slots = (
+                self._slots,
+                np.zeros((1 << (3 * most // 2).bit_length(), 2), np.uint64),
+            )
             kernels.rehash(old, self._slots)
         if most >= len(self._offsets):
             self._offsets = np.resize(self._offsets, 2 * most + 1)

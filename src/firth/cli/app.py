@@ -1,0 +1,34 @@
+"""The tree of commands."""
+
+from typing import Annotated
+
+import typer
+
+from firth import __version__
+from firth.cli import lm
+from firth.cli.common import group
+
+app = group(
+    "Fast probabilistic models of language.",
+    "firth lm train novels/ -o novels.lm",
+    add_completion=True,
+)
+app.add_typer(lm.app, name="lm")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"firth {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass

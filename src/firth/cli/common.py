@@ -1,0 +1,131 @@
+"""The options that commands share, and how they print."""
+
+import functools
+import json
+import math
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+from typer import Argument, Option
+
+from firth._core.errors import InputError
+from firth._core.results import plain
+
+if TYPE_CHECKING:
+    from firth.lm.model import LanguageModel
+    from firth.text.corpus import Corpus
+
+F = TypeVar("F", bound=Callable[..., None])
+T = TypeVar("T")
+
+_TEXTS = "Files, folders or glob patterns, compressed or not; - for standard input."
+_VERIFIED_UP_TO = 2 << 30  # bytes; checking takes about 0.05 s a gigabyte
+
+Texts = Annotated[list[str], Argument(metavar="CORPUS...", help=_TEXTS)]
+Model = Annotated[str, Argument(metavar="MODEL", help="A firth model or an ARPA file.")]
+Output = Annotated[
+    str, Option("--output", "-o", metavar="MODEL", help="A name ending in .arpa[.gz] writes ARPA.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Threads = Annotated[int | None, Option(metavar="N", help="How many cores to use. [default: all]")]
+Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same result.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The text's encoding. [default: detected]")
+]
+Unit = Annotated[str, Option(metavar="word|char", help="Model words or letters.")]
+Pretokenized = Annotated[
+    bool, Option("--pretokenized", help="A sentence a line, split at white space, bytes unchanged.")
+]
+KeepCase = Annotated[bool, Option("--keep-case", help="Do not put prose in lower case.")]
+Lines = Annotated[bool, Option("--lines", help="Take each line of prose as one sentence.")]
+KeepGutenberg = Annotated[
+    bool, Option("--keep-gutenberg", help="Keep Project Gutenberg's header and licence.")
+]
+
+
+def group(summary: str, example: str, *, add_completion: bool = False) -> typer.Typer:
+    """A group of commands, with plain help: drawing boxes would double the time it takes."""
+    return typer.Typer(
+        help=summary,
+        epilog=f"Example: {example}",
+        no_args_is_help=True,
+        add_completion=add_completion,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+def command(app: typer.Typer, example: str) -> Callable[[F], F]:
+    """Add a function to a group as a command."""
+
+    def add(function: F) -> F:
+        @functools.wraps(function)
+        def guarded(**options: Any) -> None:
+            try:
+                function(**options)
+            except BrokenPipeError as error:  # typer would make a failure of it
+                raise ClosedPipeError from error
+
+        app.command(epilog=f"Example: {example}")(guarded)
+        return function
+
+    return add
+
+
+class ClosedPipeError(BrokenPipeError):
+    """The reader of standard output has gone."""
+
+
+def show(result: Any, as_json: bool) -> None:
+    """Print a result for people, or as JSON."""
+    print(to_json(result, indent=2) if as_json else result)
+
+
+def show_each(results: Iterable[Any]) -> None:
+    """Print a JSON list as its items arrive."""
+    opening = "["
+    for result in results:
+        print(opening, to_json(result), sep="\n  ", end="")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+def to_json(result: Any, indent: int | None = None) -> str:
+    """Strict JSON, in which an infinite or undefined number is null."""
+    return json.dumps(_finite(plain(result)), indent=indent)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def numbers(option: str, text: str, kind: Callable[[str], T]) -> list[T]:
+    """The numbers of an option such as `--prune 0,0,1`."""
+    try:
+        return [kind(item) for item in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"{option} is {text!r}. Give numbers, such as {option} 1 2.") from None
+
+
+def open_model(path: str, threads: int | None = None) -> "LanguageModel":
+    """Load a model, checking all of it unless it is huge."""
+    from firth.loading import load
+
+    small = os.path.isfile(path) and os.path.getsize(path) <= _VERIFIED_UP_TO
+    return load(path, verify=small, threads=threads)
+
+
+def read_for(
+    model: "LanguageModel", paths: list[str], encoding: str | None, threads: int | None
+) -> "Corpus":
+    """Read text as a model splits it."""
+    from firth.text.corpus import Corpus
+
+    return Corpus.read(paths, tokenizer=model.tokenizer, encoding=encoding, threads=threads)

@@ -1,0 +1,328 @@
+"""Kernels that choose next words: the best few, or one at random.
+
+Both work on a context's chain: for each listed ending of the context, longest first, the range
+of its successors and the log weight that backing off so far has cost. A word's score comes from
+the first link that lists it.
+"""
+
+import math
+
+import numpy as np
+
+from firth._core.arrays import Array, Floats, Ids, Offsets
+from firth._core.intrinsics import Pointer, pointer, stack
+from firth._core.jit import inline, kernel
+from firth.lm.search import (
+    BACKOFF,
+    FIRST_BLOCK,
+    FLAT,
+    LOG_PROBABILITY,
+    ORDER,
+    PENALTY,
+    RECORDS,
+    SIZE,
+    WIDTH,
+    children,
+    find_among,
+    level_of,
+)
+from firth.lm.trie import HIGHEST_ORDER
+from firth.text.vocabulary import END, START
+
+BLOCK_BITS = 4  # the sampler keeps a running sum at every 16th record
+
+_N, _LOW, _HIGH, _WEIGHT, _LINK = range(5)  # a link; its weight is a float64
+_CHAIN = _LINK * HIGHEST_ORDER
+_NODES = HIGHEST_ORDER + 1  # the context's length, then the record of its last 1, 2, ... words
+_TRIES = 200
+_LN10 = math.log(10)
+
+
+@inline
+def _advance(layout: Pointer, nodes: Pointer, word: int) -> None:
+    """Add a word to the context."""
+    nodes[0] = min(nodes[0] + 1, layout[ORDER] - 1)
+    for n in range(nodes[0], 1, -1):
+        nodes[n] = -1
+        if nodes[n - 1] >= 0:
+            low, high = children(level_of(layout, n - 1), nodes[n - 1])
+            nodes[n] = find_among(level_of(layout, n), low, high, word)
+    nodes[1] = word
+
+
+@inline
+def _start(layout: Pointer, context: Ids, nodes: Pointer) -> None:
+    nodes[0] = 0
+    for i in range(len(context)):
+        _advance(layout, nodes, np.int64(context[i]))
+
+
+@inline
+def _link(layout: Pointer, nodes: Pointer, chain: Pointer) -> int:
+    """Fill in the chain, and return where its last link is. That one lists every word."""
+    weights, penalty = pointer(chain, np.float64), pointer(layout, np.float64)[PENALTY]
+    at, weight, bottom = 0, 0.0, 1
+    for n in range(nodes[0], 0, -1):
+        level = level_of(layout, n)
+        if nodes[n] >= 0:
+            chain[at + _N], weights[at + _WEIGHT] = n + 1, weight
+            chain[at + _LOW], chain[at + _HIGH] = children(level, nodes[n])
+            weight += pointer(level[RECORDS], np.float32)[4 * nodes[n] + BACKOFF]
+            at += _LINK
+        if layout[FLAT] or nodes[n] < 0:
+            weight += penalty
+        if layout[FLAT]:
+            bottom = 0
+            break
+    chain[at + _N], weights[at + _WEIGHT] = bottom, weight
+    chain[at + _LOW], chain[at + _HIGH] = 0, level_of(layout, bottom)[SIZE]
+    return at
+
+
+@inline
+def _is_choice(layout: Pointer, chain: Pointer, link: int, word: int) -> bool:
+    """Whether a word may be chosen, and takes its score from this link."""
+    if not START < word < level_of(layout, np.int64(1))[SIZE]:
+        return False
+    for at in range(0, link, _LINK):
+        level = level_of(layout, chain[at + _N])
+        if find_among(level, chain[at + _LOW], chain[at + _HIGH], word) >= 0:
+            return False
+    return True
+
+
+@inline
+def _sink(words: Pointer, scores: Pointer, size: int, at: int, word: int, score: float) -> None:
+    """Put an item at `at` of a heap whose worst item is first, and restore the order below it."""
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        child += child + 1 < size and scores[child + 1] < scores[child]
+        if scores[child] >= score:
+            break
+        words[at], scores[at] = words[child], scores[child]
+        at = child
+    words[at], scores[at] = word, score
+
+
+@inline
+def _best(
+    layout: Pointer,
+    chain: Pointer,
+    last: int,
+    k: int,
+    listing: Ids,
+    rank: Ids,
+    first_rank: int,
+    words: Pointer,
+    scores: Pointer,
+) -> int:
+    """The k best words in order, and how many there are.
+
+    With `rank`, only the words of `listing` count, whose ranks start at `first_rank`.
+    Without, `listing` is every word, likeliest first.
+    """
+    for i in range(k):
+        words[i], scores[i] = -1, -np.inf
+    for link in range(0, last + 1, _LINK):
+        level, weight = (
+            level_of(layout, chain[link + _N]),
+            pointer(chain, np.float64)[link + _WEIGHT],
+        )
+        ids, values = pointer(level[RECORDS], np.int32), pointer(level[RECORDS], np.float32)
+        width, bottom = level[WIDTH], link == last
+        if weight <= scores[0]:
+            continue
+        for i in range(chain[link + _LOW], len(listing) if bottom else chain[link + _HIGH]):
+            at = width * (listing[i] if bottom else i)
+            score = weight + values[at + LOG_PROBABILITY]
+            if not score > scores[0]:
+                if bottom and not len(rank) and score > -np.inf:
+                    break
+                continue
+            word = np.int64(ids[at])
+            if len(rank) and not (
+                0 <= word < len(rank) and 0 <= rank[word] - first_rank < len(listing)
+            ):
+                continue
+            if _is_choice(layout, chain, link, word):
+                _sink(words, scores, k, np.int64(0), word, score)
+    for size in range(k - 1, 0, -1):
+        word, score = np.int64(words[size]), scores[size]
+        words[size], scores[size] = words[0], scores[0]
+        _sink(words, scores, size, np.int64(0), word, score)
+    while k and words[k - 1] < 0:
+        k -= 1
+    return k
+
+
+@kernel
+def best(
+    layout: Offsets, context: Ids, listing: Ids, rank: Ids, first: int, words: Ids, scores: Floats
+) -> int:
+    """Fill `words` and `scores` with the best next words; return how many there are."""
+    model, nodes, chain = (
+        pointer(layout, np.int64),
+        stack(_NODES, np.int64),
+        stack(_CHAIN, np.int64),
+    )
+    _start(model, context, nodes)
+    ids, logs = pointer(words, np.int32), pointer(scores, np.float64)
+    return _best(
+        model, chain, _link(model, nodes, chain), len(words), listing, rank, first, ids, logs
+    )
+
+
+@kernel
+def distribution(layout: Offsets, context: Ids, chances: Floats) -> None:
+    """Given the probabilities of the bottom of the chain, make them those after the context."""
+    model, nodes, chain = (
+        pointer(layout, np.int64),
+        stack(_NODES, np.int64),
+        stack(_CHAIN, np.int64),
+    )
+    _start(model, context, nodes)
+    last, weights = _link(model, nodes, chain), pointer(chain, np.float64)
+    scale = math.exp(_LN10 * weights[last + _WEIGHT])
+    for word in range(len(chances)):
+        chances[word] *= scale
+    for link in range(last - _LINK, -1, -_LINK):
+        level = level_of(model, chain[link + _N])
+        ids, values = pointer(level[RECORDS], np.int32), pointer(level[RECORDS], np.float32)
+        for i in range(chain[link + _LOW], chain[link + _HIGH]):
+            at = level[WIDTH] * i
+            if 0 <= ids[at] < len(chances):
+                score = weights[link + _WEIGHT] + values[at + LOG_PROBABILITY]
+                chances[ids[at]] = math.exp(_LN10 * score)
+
+
+@inline
+def _uniform(state: Array) -> float:
+    """SplitMix64, as a number in [0, 1)."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    x = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return float((x ^ x >> np.uint64(31)) >> np.uint64(11)) / 9007199254740992.0
+
+
+@inline
+def _add_up(
+    level: Pointer, low: int, high: int, power: float, total: float, enough: float
+) -> tuple[int, float]:
+    """Add the weights of successors to `total` until it passes `enough`; say where it did."""
+    ids, values = pointer(level[RECORDS], np.int32), pointer(level[RECORDS], np.float32)
+    for i in range(low, high):
+        if ids[level[WIDTH] * i] > START:
+            total += math.exp(power * values[level[WIDTH] * i + LOG_PROBABILITY])
+            if total > enough:
+                return i, total
+    return high - 1, total
+
+
+@inline
+def _reach(
+    level: Pointer, low: int, high: int, power: float, sums: Floats, enough: float
+) -> tuple[int, float]:
+    """`_add_up` from 0, by way of running sums that are worked out on a context's first visit."""
+    first, last, own = (low >> BLOCK_BITS) + 1, high >> BLOCK_BITS, level[FIRST_BLOCK]
+    if first <= last and sums[own + last] == 0:
+        total = 0.0
+        for block in range(first, last + 1):
+            start = max((block - 1) << BLOCK_BITS, low)
+            total = _add_up(level, start, block << BLOCK_BITS, power, total, np.inf)[1]
+            sums[own + block] = total
+    total = 0.0
+    while first <= last:
+        middle = last if enough == np.inf else (first + last) >> 1
+        if sums[own + middle] > enough:
+            last = middle - 1
+        else:
+            first, low, total = middle + 1, middle << BLOCK_BITS, sums[own + middle]
+    return _add_up(level, low, high, power, total, enough)
+
+
+@inline
+def _draw(
+    layout: Pointer, chain: Pointer, last: int, power: float, sums: Floats, state: Array
+) -> int:
+    """Draw from all links at once, and again if an earlier link lists the word. That is exact."""
+    masses, scales = stack(_CHAIN, np.float64), stack(_CHAIN, np.float64)
+    total = 0.0
+    for link in range(0, last + 1, _LINK):
+        level, low, high = (
+            level_of(layout, chain[link + _N]),
+            chain[link + _LOW],
+            chain[link + _HIGH],
+        )
+        scales[link] = math.exp(power * pointer(chain, np.float64)[link + _WEIGHT])
+        masses[link] = scales[link] * _reach(level, low, high, power, sums, np.inf)[1]
+        total += masses[link]
+    for _ in range(_TRIES if 1e-250 < total < 1e250 else 0):
+        point, link = total * _uniform(state), 0
+        while link < last and point >= masses[link]:
+            point -= masses[link]
+            link += _LINK
+        if point < masses[link]:
+            level = level_of(layout, chain[link + _N])
+            low, high = chain[link + _LOW], chain[link + _HIGH]
+            at = _reach(level, low, high, power, sums, point / scales[link])[0]
+            word = np.int64(pointer(level[RECORDS], np.int32)[level[WIDTH] * at])
+            if _is_choice(layout, chain, link, word):
+                return word  # type: ignore[return-value]
+    return -1
+
+
+@inline
+def _draw_from_best(words: Ids, scores: Floats, count: int, power: float, state: Array) -> int:
+    top, total = scores[0], 0.0
+    for i in range(count):
+        total += math.exp(power * (scores[i] - top))
+        scores[i] = total
+    point = total * _uniform(state)
+    for i in range(count):
+        if scores[i] > point:
+            return int(words[i])
+    return END
+
+
+@kernel
+def sample(
+    layout: Offsets,
+    context: Ids,
+    listing: Ids,
+    temperature: float,
+    top_k: int,
+    top_p: float,
+    sums: Floats,
+    state: Array,
+    words: Ids,
+    scores: Floats,
+    out: Ids,
+) -> int:
+    """Continue a context until </s> or until `out` is full; return the number of words."""
+    model, nodes, chain = (
+        pointer(layout, np.int64),
+        stack(_NODES, np.int64),
+        stack(_CHAIN, np.int64),
+    )
+    ids, logs = pointer(words, np.int32), pointer(scores, np.float64)
+    power = _LN10 / temperature
+    _start(model, context, nodes)
+    for done in range(len(out)):
+        last, word = _link(model, nodes, chain), -1
+        if top_k == len(words) and top_p >= 1:
+            word = _draw(model, chain, last, power, sums, state)
+        k = top_k if top_p >= 1 else min(top_k, 8)
+        while word < 0:  # look at more of the best words until they make up top_p
+            found = _best(model, chain, last, k, listing, listing[:0], np.int64(0), ids, logs)
+            count, mass = 0, 0.0
+            while count < found and (mass < top_p or top_p >= 1):
+                mass += math.exp(_LN10 * scores[count])
+                count += 1
+            if mass >= top_p or found < k or k == top_k:
+                word = _draw_from_best(words, scores, count, power, state)
+            k = min(8 * k, top_k)
+        if word == END:
+            return done
+        out[done] = word
+        _advance(model, nodes, word)
+    return len(out)

@@ -1,0 +1,400 @@
+"""The language model as users meet it."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Unpack, cast
+
+import numpy as np
+
+from firth._core import modelfile
+from firth._core.arrays import Floats
+from firth._core.errors import InputError, one_of, whole_number
+from firth._core.files import COMPRESSED, STANDARD_STREAM, PathLike, check_output, plain_suffix
+from firth._core.modelfile import Contents, Origin
+from firth._core.progress import stage
+from firth._core.results import Record, Table
+from firth._core.threads import in_order, thread_count
+from firth.lm import evaluation, training
+from firth.lm.arpa_writer import check_rule, write_arpa
+from firth.lm.evaluation import Evaluation, Unknown
+from firth.lm.lexicon import Lexicon, Sentence
+from firth.lm.scorer import Sampling, Scorer
+from firth.lm.scoring import DECLINE_UNKNOWN, ONE_SENTENCE
+from firth.lm.stream import Markers
+from firth.lm.table import NgramTable
+from firth.lm.training import Options, Recipe, TrainingOptions
+from firth.text.corpus import Corpus, Text, as_corpus
+from firth.text.tokenizer import Splitter, TextOptions, Tokenizer
+from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, decode, encode
+from firth.text.words import PADDING
+
+KIND = "language-model"
+
+_BATCH = 2048  # sentences in one task
+
+
+class Prediction(NamedTuple):
+    word: str
+    probability: float
+
+
+class WordScore(NamedTuple):
+    """A token's log probability, the length of the n-gram that gave it, and if it is unknown."""
+
+    word: str
+    score: float
+    ngram_length: int
+    unknown: bool
+
+
+class OrderInfo(NamedTuple):
+    order: int
+    ngrams: int
+    discounts: tuple[float, ...] | None
+    note: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Info(Record):
+    """What a model holds and how it was made."""
+
+    orders: Table[OrderInfo]
+    order: int
+    smoothing: str
+    tokenizer: str
+    vocabulary: int
+    sentences: int | None
+    tokens: int | None
+    prune: tuple[int, ...]
+    markers: str
+    has_counts: bool
+    bytes: int
+
+
+class LanguageModel:
+    """An n-gram language model. Make one with `LanguageModel.train` or `firth.load`.
+
+    It never changes, so threads can share it. Scores are log10 probabilities (log2 under
+    `nltk=True`).
+    """
+
+    def __init__(self, lexicon: Lexicon, scorer: Scorer, about: dict[str, Any]) -> None:
+        self.lexicon, self.scorer, self.about = lexicon, scorer, about
+        self._origin: Origin | None = None
+        self._sources: tuple[str, ...] = ()
+        self._scale = math.log2(10) if lexicon.nltk else 1.0
+        self._as_given = lexicon.tokenizer == Tokenizer(pretokenized=True)
+        self._flags = DECLINE_UNKNOWN | (ONE_SENTENCE if lexicon.tokenizer.pretokenized else 0)
+
+    @classmethod
+    def train(
+        cls,
+        text: Text,
+        order: int = 5,
+        *,
+        threads: int | None = None,
+        **options: Unpack[TrainingOptions],
+    ) -> "LanguageModel":
+        """Train on a Corpus, a path, strings or lists of tokens.
+
+        smoothing: "modified-kneser-ney" (the default), "kneser-ney", "katz", "witten-bell",
+            "absolute", "add-k", "mle", "stupid-backoff", or an Estimator of your own.
+        k, discount, alpha: the parameter of add-k; absolute or kneser-ney; stupid-backoff.
+        prune: for each order, drop the n-grams seen this often or less. The last value repeats.
+        vocabulary, max_vocabulary, min_count: words that these leave out count as <unk>.
+        markers: put <s> and </s> around each sentence.
+        nltk: follow nltk.lm's padding, vocabulary and base-2 logarithms.
+        unit, pretokenized, keep_case, lines, tokenizer: how to split text, as for a Tokenizer.
+        """
+        recipe, splitting = split_options(order, options)
+        corpus = as_corpus(text, thread_count(threads), **splitting)
+        model = cls(*training.train(corpus, recipe, threads))
+        model._sources = tuple(map(os.path.abspath, corpus.paths))
+        return model
+
+    @property
+    def order(self) -> int:
+        return self.scorer.order
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words that the model knows, with <unk>, <s> and </s>."""
+        return self.lexicon.vocabulary
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.lexicon.tokenizer
+
+    @property
+    def table(self) -> NgramTable:
+        """The stored n-grams."""
+        if not isinstance(self.scorer, NgramTable):
+            raise InputError(
+                "This model computes its scores and stores no n-grams. Use its source."
+            )
+        return self.scorer
+
+    def score(self, sentence: Sentence, *, bos: bool = True, eos: bool = True) -> float:
+        """The log probability of a sentence, or the sum for a string of several.
+
+        bos, eos: whether each sentence starts from <s>, and whether its </s> is scored.
+        """
+        lexicon = self.lexicon
+        if isinstance(sentence, str) and not lexicon.tokenizer.custom:
+            text = encode(sentence)
+            if not self._as_given:
+                one = text.replace(b"\n", b" ") if lexicon.tokenizer.pretokenized else text
+                text = lexicon.tokenizer.lines_of([one])[0]
+            markers = lexicon.markers if bos and eos else self._markers(bos, eos)
+            words = lexicon.vocabulary.table
+            total = self.scorer.score_text(words, text + PADDING, markers, self._flags)
+            self._flags &= ~DECLINE_UNKNOWN  # a mismatch shows at once; later it is one odd line
+            if total == total:  # not NaN
+                return total * self._scale
+        return float(self.score_many([sentence], bos=bos, eos=eos, threads=1)[0])
+
+    def score_many(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        bos: bool = True,
+        eos: bool = True,
+        threads: int | None = None,
+    ) -> Floats:
+        """`score` for each item, on all cores."""
+        batches = self.score_batches(sentences, bos=bos, eos=eos, threads=threads)
+        return np.concatenate([np.zeros(0), *batches])
+
+    def score_batches(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        bos: bool = True,
+        eos: bool = True,
+        threads: int | None = None,
+    ) -> Iterator[Floats]:
+        """`score_many` a few thousand at a time, for a stream of any length."""
+        markers = self._markers(bos, eos)
+        if isinstance(sentences, str | bytes | os.PathLike):
+            raise InputError("Expected many sentences, and got one. Use score(), or give a list.")
+        if isinstance(sentences, Corpus):
+            sentences = evaluation.corpus_for(self.lexicon, sentences, threads)
+        items, unknown = iter(sentences), Unknown()
+        with stage("Scoring", len(sentences) if isinstance(sentences, list) else None) as advance:
+            for part in in_order(
+                lambda batch: evaluation.total(self.lexicon, self.scorer, batch, markers),
+                iter(lambda: list(islice(items, _BATCH)), []),
+                1 if self.tokenizer.custom else threads,
+            ):
+                unknown = unknown.plus(part.unknown)
+                advance(len(part.scores))
+                yield part.scores * self._scale
+        unknown.report(self.lexicon)
+
+    def word_scores(
+        self, sentence: Sentence, *, bos: bool = True, eos: bool = True
+    ) -> Table[WordScore]:
+        """The score of each token and of </s>. They add up to `score`."""
+        text = self.lexicon.encode([sentence])
+        scored = evaluation.score_ids(self.scorer, text.ids, text.offsets, self._markers(bos, eos))
+        spans = zip(text.words.starts[text.ids <= 0], text.words.ends[text.ids <= 0], strict=True)
+        strangers = (decode(text.words.text[start:end]) for start, end in spans)
+        ids = scored.stream.ids[scored.predicted].tolist()
+        return Table(
+            WordScore(next(strangers) if i == UNKNOWN else word, score, length, i == UNKNOWN)
+            for i, word, score, length in zip(
+                ids,
+                self.vocabulary.spell(ids),
+                (scored.scores[scored.predicted] * self._scale).tolist(),
+                scored.lengths[scored.predicted].tolist(),
+                strict=True,
+            )
+        )
+
+    def prob(self, word: str, context: Sentence = "") -> float:
+        """P(word | context). The context may be anywhere in a sentence, unless it has <s>."""
+        token = self.lexicon.one_token(word)
+        ids = np.append(self.lexicon.context(context, self.order), self.lexicon.ids([token]))
+        if ids[-1] in (START, END) and not self.lexicon.possible()[ids[-1]]:
+            return 0.0
+        return float(10 ** self.scorer.score(ids)[0][-1])
+
+    def evaluate(self, text: Text, *, threads: int | None = None) -> Evaluation:
+        """Perplexity with and without unknown words, on a Corpus, a path, strings or tokens."""
+        return evaluation.evaluate(self.lexicon, self.scorer, text, threads)
+
+    def perplexity(self, text: Text, *, unknown: bool = True, threads: int | None = None) -> float:
+        """The perplexity of a text, with the unknown words' own scores unless `unknown=False`."""
+        result = self.evaluate(text, threads=threads)
+        return result.perplexity if unknown else result.perplexity_without_unknown
+
+    def predict(
+        self, context: Sentence = "", k: int = 10, *, prefix: str = "", start: bool = False
+    ) -> Table[Prediction]:
+        """The k likeliest next tokens, with their `prob`.
+
+        prefix: only words that start with these letters.
+        start: the context is the start of a sentence.
+        """
+        ids = self.lexicon.context(context, self.order, start=start)
+        among = self.lexicon.starting_with(prefix) if prefix else None
+        words, scores = self.scorer.best(ids, whole_number("k", k, 1), among)
+        chances = [10**score for score in scores.tolist()]
+        return Table(map(Prediction, self.vocabulary.spell(words.tolist()), chances))
+
+    def generate(
+        self,
+        prompt: str = "",
+        *,
+        seed: int | None = None,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float = 1.0,
+        max_tokens: int = 200,
+    ) -> str:
+        """Write a sentence, or finish the one that `prompt` starts.
+
+        top_k, top_p: choose among the k likeliest words, or the fewest that make up p.
+        temperature: below 1 favours likely words, above 1 rare ones; 0 always takes the best.
+        """
+        how = Sampling(temperature, top_k, top_p, max_tokens)
+        return next(self._sentences(1, prompt, how, seed))
+
+    def generate_many(
+        self, count: int, prompt: str = "", *, seed: int | None = None, **sampling: Any
+    ) -> list[str]:
+        """`count` sentences, with the keywords of `generate`."""
+        how = Sampling(**sampling)
+        return list(self._sentences(whole_number("count", count, 0), prompt, how, seed))
+
+    def _sentences(self, count: int, prompt: str, how: Sampling, seed: int | None) -> Iterator[str]:
+        lexicon, random = self.lexicon, seeded(seed)
+        context = lexicon.context(prompt, self.order, start=True)
+        with stage("Generating", count) as advance:
+            for ids in self.scorer.sample(context, count, how, random):
+                advance(1)
+                yield lexicon.text(ids, prompt, starts=not prompt.strip())
+
+    def info(self) -> Info:
+        """The n-grams and discounts of each order, the tokenizer, and how it was trained."""
+        table, about = self.table, self.about
+        orders: Table[OrderInfo] = Table()
+        for n, size in enumerate(table.trie.sizes, 1):
+            discount = table.evidence[n - 1].discount if table.evidence else None
+            amounts = tuple(discount.subtract) if discount and any(discount.subtract) else None
+            note = "defaults: too few rare n-grams" if discount and not discount.estimated else None
+            orders.append(OrderInfo(n, size, amounts, note))
+        parameters = "".join(f", {k} = {v:g}" for k, v in about.get("parameters", {}).items())
+        return Info(
+            orders,
+            self.order,
+            about["smoothing"] + parameters,
+            str(self.tokenizer),
+            len(self.vocabulary),
+            about.get("sentences"),
+            about.get("tokens"),
+            tuple(about.get("prune", ())),
+            "as in nltk.lm" if self.lexicon.nltk else "on" if any(self.lexicon.markers) else "off",
+            table.evidence is not None,
+            sum(array.nbytes for array in self._contents().arrays.values()),
+        )
+
+    def save(self, path: PathLike, *, threads: int | None = None) -> None:
+        """Write one file: ARPA if the name ends in .arpa or .arpa.gz, else firth's own format."""
+        check_model_output(path, self._sources, self.table.rule, self.order)
+        if writes_arpa(path):
+            write_arpa(path, self.lexicon, self.table, threads)
+        else:
+            self._origin = modelfile.write(path, self._contents())
+
+    @classmethod
+    def from_contents(
+        cls, contents: Contents, tokenizer: Splitter | None = None
+    ) -> "LanguageModel":
+        """The model that a file holds. See `firth.load`."""
+        lexicon = Lexicon.from_contents(contents, tokenizer)
+        table = NgramTable.from_contents(contents, lexicon.possible())
+        model = cls(lexicon, table, dict(contents.settings["about"]))
+        model._origin = contents.origin
+        return model
+
+    def _contents(self) -> Contents:
+        settings = {
+            "text": self.lexicon.settings(),
+            "ngrams": self.table.settings(),
+            "about": self.about,
+        }
+        return Contents(KIND, settings, self.lexicon.arrays() | self.table.arrays())
+
+    def _markers(self, bos: bool, eos: bool) -> Markers:
+        before, after = self.lexicon.markers
+        return Markers(before if bos else 0, after if eos else 0)
+
+    def __contains__(self, word: str) -> bool:
+        token = self.lexicon.normalise(word)
+        return token != SPECIALS[UNKNOWN] and token in self.vocabulary
+
+    def __reduce__(self) -> Any:
+        """A saved model travels as its path; another, whole."""
+        if self._origin:
+            return _reopen, (self._origin, self.tokenizer.given_function)
+        if isinstance(self.scorer, NgramTable):
+            return LanguageModel.from_contents, (self._contents(), self.tokenizer.given_function)
+        return LanguageModel, (self.lexicon, self.scorer, self.about)
+
+    def __repr__(self) -> str:
+        return (
+            f"<LanguageModel: order {self.order}, {self.about['smoothing']}, "
+            f"vocabulary {len(self.vocabulary):,}>"
+        )
+
+
+def split_options(order: int, options: TrainingOptions) -> tuple[Recipe, TextOptions]:
+    """Check the keywords of training, and set apart those that say how to split text."""
+    for name in options:
+        one_of("A keyword", name, TrainingOptions.__annotations__)
+    own = {name: value for name, value in options.items() if name in Options.__annotations__}
+    rest = {name: value for name, value in options.items() if name not in own}
+    return Recipe.of(order, **cast(Options, own)), cast(TextOptions, rest)
+
+
+def writes_arpa(path: PathLike) -> bool:
+    """Whether saving under this name gives ARPA."""
+    return plain_suffix(path) == ".arpa" or path == STANDARD_STREAM
+
+
+def check_model_output(
+    path: PathLike, inputs: Iterable[PathLike], rule: str = "back-off", order: int = 1
+) -> None:
+    """Refuse, before any slow work, a name that a model cannot or should not be saved under."""
+    check_output(path, inputs)
+    if writes_arpa(path):
+        check_rule(rule, order)
+    elif os.fspath(path).lower().endswith(COMPRESSED):
+        raise InputError(
+            f"{path}: firth's own format is not compressed, so that it opens at once. "
+            "Drop the ending, or end the name in .arpa.gz."
+        )
+    elif plain_suffix(path) in (".txt", ".md") and os.path.isfile(path):
+        if os.path.getsize(path) and not modelfile.is_model_file(path):
+            raise InputError(
+                f"{path} is a text, and the model would replace it. Choose another name."
+            )
+
+
+def seeded(seed: int | None) -> np.random.Generator:
+    """A source of random numbers that repeats exactly for one seed."""
+    return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+
+
+def _reopen(origin: Origin, tokenizer: Splitter | None) -> LanguageModel:
+    contents = modelfile.read(origin.path)
+    if contents.origin != origin:
+        raise InputError(
+            f"{origin.path} has been replaced by another model since this one was opened. "
+            "Load it again, or save each model under a name of its own."
+        )
+    return LanguageModel.from_contents(contents, tokenizer)
