@@ -121,7 +121,7 @@ def writing(path: PathLike, *, compress: bool = True) -> Iterator[IO[bytes]]:
             if compress and suffix in COMPRESSED:
                 from xopen import xopen
 
-                with xopen(raw, "wb", format=suffix[1:], threads=0) as packed:  # type: ignore[call-overload]
+                with xopen(raw, "wb", format=suffix[1:], threads=0) as packed:
                     yield cast(IO[bytes], packed)
             else:
                 yield raw

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -10,6 +11,9 @@ from numba.extending import intrinsic
 
 Pointer: TypeAlias = Any
 """Indexed like an array, with no length and no negative indices."""
+
+integer = cast(Callable[[Any], int], np.int64)
+"""Widens a number to int64, so that a helper is compiled for one type and not for each constant."""
 
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, 16)
@@ -75,6 +79,19 @@ def prefetch(_: Any, place: Any) -> Any:
 
 
 @_operation
+def select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no` for two floats, with no branch to mispredict."""
+
+    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        first, second = (builder.bitcast(value, _LONG) for value in args[1:])
+        chosen = builder.select(args[0], first, second)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return builder.bitcast(chosen, args[1].type)
+
+    return types.float64(condition, yes, no), build
+
+
+@_operation
 def load8(_: Any, place: Any) -> Any:
     """The eight bytes at any address, as a uint64."""
 
@@ -82,6 +99,26 @@ def load8(_: Any, place: Any) -> Any:
         return builder.load(_as_pointer(context, builder, place, args[0], _LONG), align=1)
 
     return types.uint64(place), build
+
+
+@_operation
+def count_below(_: Any, place: Any, stride: Any, count: Any, limit: Any) -> Any:
+    """Of eight int32 a constant `stride` apart, how many of the first `count` are below `limit`."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        step, eight = stride.literal_value, ir.VectorType(_INT, 8)
+        span = ir.VectorType(_INT, 8 * step)
+        data = builder.load(_as_pointer(context, builder, place, args[0], span), align=4)
+        items = builder.shuffle_vector(data, data, eight([step * i for i in range(8)]))
+
+        def below(left: Any, right: Any) -> Any:
+            lane = builder.insert_element(eight(None), builder.trunc(right, _INT), _INT(0))
+            return builder.icmp_signed("<", left, builder.shuffle_vector(lane, lane, eight(None)))
+
+        hits = builder.and_(below(items, args[3]), below(eight(list(range(8))), args[2]))
+        return builder.ctpop(builder.zext(builder.bitcast(hits, _BYTE), _LONG))
+
+    return types.int64(place, stride, count, limit), build
 
 
 @_operation

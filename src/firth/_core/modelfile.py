@@ -67,6 +67,11 @@ def is_model_file(path: PathLike) -> bool:
         raise file_error("read", path, error) from None
 
 
+def holds_something_else(path: PathLike) -> bool:
+    """Whether saving a model here would replace a file of another kind."""
+    return os.path.isfile(path) and os.path.getsize(path) > 0 and not is_model_file(path)
+
+
 def looks_like_model(head: bytes) -> bool:
     """Whether these are the first bytes of a model."""
     return head[8:].startswith(_SIGNATURE)
@@ -83,7 +88,7 @@ def write(path: PathLike, contents: Contents) -> Origin:
     with writing(path, compress=False) as file, stage("Saving", size) as advance:
         file.write(header)
         done = 0
-        for piece in _pieces(arrays.values()):
+        for piece in _pieces(arrays.values(), len(header)):
             file.write(piece)
             while piece:
                 block, room = 1 + done // _BLOCK, _BLOCK - done % _BLOCK
@@ -95,10 +100,14 @@ def write(path: PathLike, contents: Contents) -> Origin:
     return Origin(os.path.realpath(path), crc32(checksums.data))
 
 
-def _pieces(arrays: Iterable[NDArray[Any]]) -> Iterator[memoryview]:
+def _pieces(arrays: Iterable[NDArray[Any]], position: int) -> Iterator[memoryview]:
+    """The arrays' bytes, cut at round file offsets so that the system can use large pages."""
     for array in arrays:
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-        yield from (data[start : start + 8 * _BLOCK] for start in range(0, len(data), 8 * _BLOCK))
+        while data:
+            piece = data[: 4 * _BLOCK - position % (4 * _BLOCK)]
+            yield piece
+            data, position = data[len(piece) :], position + len(piece)
 
 
 def _header(contents: Contents, arrays: Mapping[str, NDArray[Any]]) -> bytes:

@@ -25,7 +25,9 @@ def main() -> NoReturn:
     for stop in signal.SIGINT, signal.SIGTERM:
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, _stop_now)
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or leaving would spend 0.1 s taking Numba apart
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

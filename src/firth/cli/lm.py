@@ -70,8 +70,8 @@ def train(
     json: Json = False,
 ) -> None:
     """Train a model on text."""
-    from firth.lm.model import LanguageModel, check_model_output, split_options
-    from firth.lm.training import Options
+    from firth.lm.model import LanguageModel, check_model_output
+    from firth.lm.training import Options, Recipe
     from firth.text.corpus import Corpus
     from firth.text.sources import read_words
     from firth.text.tokenizer import Tokenizer
@@ -89,7 +89,7 @@ def train(
         nltk=nltk,
     )
     tokenizer = Tokenizer(unit=unit, pretokenized=pretokenized, keep_case=keep_case, lines=lines)
-    rule = split_options(order, {**options})[0].estimator.rule
+    rule = Recipe.of(order, **options).estimator.rule
     check_model_output(output, [*corpus, *filter(None, [vocabulary])], rule, order)
     text = Corpus.read(
         corpus,

@@ -3,7 +3,16 @@
 import numpy as np
 
 from firth._core.arrays import Array, Ids, Offsets
-from firth._core.intrinsics import Pointer, address, copy16, find16, load8, pointer, prefetch
+from firth._core.intrinsics import (
+    Pointer,
+    address,
+    copy16,
+    find16,
+    integer,
+    load8,
+    pointer,
+    prefetch,
+)
 from firth._core.jit import inline, kernel
 from firth.lm.search import BACKOFF, LOG_PROBABILITY
 
@@ -81,10 +90,10 @@ def parse(
             continue
         if fields != n + 1 and fields != n + 2:
             return count, line
-        probability = _number(byte, np.int64(starts[first]), np.int64(ends[first]))
+        probability = _number(byte, integer(starts[first]), integer(ends[first]))
         weight, last = 0.0, first + n + 1
         if fields == n + 2:
-            weight = _number(byte, np.int64(starts[last]), np.int64(ends[last]))
+            weight = _number(byte, integer(starts[last]), integer(ends[last]))
         if not (probability < 1e38 and weight < 1e38):
             return count, line
         values[count, LOG_PROBABILITY], values[count, BACKOFF] = probability, weight

@@ -76,7 +76,7 @@ class _Lines:
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             blocks = map(encode, decoded(blocks, self.name, "utf-16"))
         first = next(blocks)
-        if not (data := _DATA.search(first)):
+        if first.startswith(b"qARPA") or not (data := _DATA.search(first)):
             raise _not_arpa(self.name, first)
         self.banner, self.line = first[: data.start()], first.count(b"\n", 0, data.end()) + 1
         self._parts = whole_lines(chain([first[data.end() :]], blocks), self.name)

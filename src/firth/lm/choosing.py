@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from firth._core.arrays import Array, Floats, Ids, Offsets
-from firth._core.intrinsics import Pointer, pointer, stack
+from firth._core.intrinsics import Pointer, integer, pointer, stack
 from firth._core.jit import inline, kernel
 from firth.lm.search import (
     BACKOFF,
@@ -54,7 +54,7 @@ def _advance(layout: Pointer, nodes: Pointer, word: int) -> None:
 def _start(layout: Pointer, context: Ids, nodes: Pointer) -> None:
     nodes[0] = 0
     for i in range(len(context)):
-        _advance(layout, nodes, np.int64(context[i]))
+        _advance(layout, nodes, integer(context[i]))
 
 
 @inline
@@ -82,7 +82,7 @@ def _link(layout: Pointer, nodes: Pointer, chain: Pointer) -> int:
 @inline
 def _is_choice(layout: Pointer, chain: Pointer, link: int, word: int) -> bool:
     """Whether a word may be chosen, and takes its score from this link."""
-    if not START < word < level_of(layout, np.int64(1))[SIZE]:
+    if not START < word < level_of(layout, integer(1))[SIZE]:
         return False
     for at in range(0, link, _LINK):
         level = level_of(layout, chain[at + _N])
@@ -139,17 +139,17 @@ def _best(
                 if bottom and not len(rank) and score > -np.inf:
                     break
                 continue
-            word = np.int64(ids[at])
+            word = integer(ids[at])
             if len(rank) and not (
                 0 <= word < len(rank) and 0 <= rank[word] - first_rank < len(listing)
             ):
                 continue
             if _is_choice(layout, chain, link, word):
-                _sink(words, scores, k, np.int64(0), word, score)
+                _sink(words, scores, k, integer(0), word, score)
     for size in range(k - 1, 0, -1):
-        word, score = np.int64(words[size]), scores[size]
+        word, score = integer(words[size]), scores[size]
         words[size], scores[size] = words[0], scores[0]
-        _sink(words, scores, size, np.int64(0), word, score)
+        _sink(words, scores, size, integer(0), word, score)
     while k and words[k - 1] < 0:
         k -= 1
     return k
@@ -265,9 +265,9 @@ def _draw(
             level = level_of(layout, chain[link + _N])
             low, high = chain[link + _LOW], chain[link + _HIGH]
             at = _reach(level, low, high, power, sums, point / scales[link])[0]
-            word = np.int64(pointer(level[RECORDS], np.int32)[level[WIDTH] * at])
+            word = integer(pointer(level[RECORDS], np.int32)[level[WIDTH] * at])
             if _is_choice(layout, chain, link, word):
-                return word  # type: ignore[return-value]
+                return word
     return -1
 
 
@@ -313,7 +313,7 @@ def sample(
             word = _draw(model, chain, last, power, sums, state)
         k = top_k if top_p >= 1 else min(top_k, 8)
         while word < 0:  # look at more of the best words until they make up top_p
-            found = _best(model, chain, last, k, listing, listing[:0], np.int64(0), ids, logs)
+            found = _best(model, chain, last, k, listing, listing[:0], integer(0), ids, logs)
             count, mass = 0, 0.0
             while count < found and (mass < top_p or top_p >= 1):
                 mass += math.exp(_LN10 * scores[count])

@@ -8,7 +8,7 @@ it is sorted and counted with no knowledge of the others, and gives one slice of
 import numpy as np
 
 from firth._core.arrays import Array, Ids, Offsets, cut, group
-from firth._core.intrinsics import address, pointer, prefetch
+from firth._core.intrinsics import address, integer, pointer, prefetch
 from firth._core.jit import kernel
 from firth._core.threads import run
 from firth.lm.counts import Counts, store
@@ -131,7 +131,7 @@ def _pack(
         key, alive = keys[i], 1
         for j in range(words):
             word = (text[positions[i] + j] + 1) * alive  # STOP and all after it are 0
-            key, alive = key << bits | word, np.int64(word != 0)
+            key, alive = key << bits | word, integer(word != 0)
         keys[i] = key << index_bits | i
 
 

@@ -98,9 +98,9 @@ def _modified_kneser_ney(order: Statistics) -> Discount:
     """Chen and Goodman (1998), eq. 26: one amount for the counts 1, one for 2, one for 3+."""
     t = order.t
     if t[1] and t[2] and t[3]:
-        y = t[1] / (t[1] + 2 * t[2])
-        amounts = [c - (c + 1) * y * t[c + 1] / t[c] for c in (1, 2, 3)]
-        if min(amounts) > 0:
+        amounts = [c - (c + 1) * t[1] * t[c + 1] / ((t[1] + 2 * t[2]) * t[c]) for c in (1, 2, 3)]
+        # Above the 1-grams, a discount of 0 could leave a context nothing for unseen words.
+        if min(amounts) > 0 or (order.n == 1 and min(amounts) == 0):
             return Discount(amounts)
     return Discount(FALLBACK, estimated=False)
 

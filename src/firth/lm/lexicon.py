@@ -176,7 +176,7 @@ class Lexicon:
         tokens = self.tokens(word, last_sentence=False)
         if len(tokens) != 1:
             raise InputError(
-                f"{word!r} is {len(tokens)} tokens to this model, not one. Use score() for a phrase."
+                f"{word!r} is {len(tokens)} tokens to this model, not one. Try score()."
             )
         return tokens[0]
 

@@ -220,7 +220,7 @@ class LanguageModel:
         ids = np.append(self.lexicon.context(context, self.order), self.lexicon.ids([token]))
         if ids[-1] in (START, END) and not self.lexicon.possible()[ids[-1]]:
             return 0.0
-        return float(10 ** self.scorer.score(ids)[0][-1])
+        return float(10.0 ** self.scorer.score(ids)[0][-1])
 
     def evaluate(self, text: Text, *, threads: int | None = None) -> Evaluation:
         """Perplexity with and without unknown words, on a Corpus, a path, strings or tokens."""
@@ -242,7 +242,7 @@ class LanguageModel:
         ids = self.lexicon.context(context, self.order, start=start)
         among = self.lexicon.starting_with(prefix) if prefix else None
         words, scores = self.scorer.best(ids, whole_number("k", k, 1), among)
-        chances = [10**score for score in scores.tolist()]
+        chances = [10 ** min(score, 0) for score in scores.tolist()]
         return Table(map(Prediction, self.vocabulary.spell(words.tolist()), chances))
 
     def generate(
@@ -378,11 +378,8 @@ def check_model_output(
             f"{path}: firth's own format is not compressed, so that it opens at once. "
             "Drop the ending, or end the name in .arpa.gz."
         )
-    elif plain_suffix(path) in (".txt", ".md") and os.path.isfile(path):
-        if os.path.getsize(path) and not modelfile.is_model_file(path):
-            raise InputError(
-                f"{path} is a text, and the model would replace it. Choose another name."
-            )
+    elif plain_suffix(path) in (".txt", ".md") and modelfile.holds_something_else(path):
+        raise InputError(f"{path} is a text, and the model would replace it. Choose another name.")
 
 
 def seeded(seed: int | None) -> np.random.Generator:

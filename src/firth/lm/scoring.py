@@ -3,7 +3,7 @@
 import numpy as np
 
 from firth._core.arrays import Array, Floats, Ids, Offsets
-from firth._core.intrinsics import Pointer, address, pointer, prefetch, stack
+from firth._core.intrinsics import Pointer, address, integer, pointer, prefetch, select, stack
 from firth._core.jit import inline, kernel
 from firth.lm.search import (
     BACKOFF,
@@ -35,7 +35,7 @@ def _score_block(
     places, contexts = stack(BATCH, np.int64), stack(BATCH, np.int64)
     words, found = stack(BATCH, np.int32), stack(BATCH, np.int64)
     listed = stack(BATCH, np.int64)  # the length of each position's longest listed context
-    level = level_of(layout, np.int64(1))
+    level = level_of(layout, integer(1))
     values, width = pointer(level[RECORDS], np.float32), level[WIDTH]
     flat, penalty = layout[FLAT], pointer(layout, np.float64)[PENALTY]
     active = 0
@@ -55,13 +55,13 @@ def _score_block(
         for k in range(searched):
             i = places[k]
             listed[i] = n - 1
-            if found[k] < 0:
-                scores[i] = backoffs[4 * contexts[k] + BACKOFF] + (penalty if flat else scores[i])
-                continue
-            scores[i], lengths[i] = values[width * found[k] + LOG_PROBABILITY], n
-            if i + 1 < count and ids[i + 1] != STOP:
-                places[active], contexts[active], words[active] = i + 1, found[k], ids[i + 1]
-                active += 1
+            hit, after = found[k] >= 0, ids[min(i + 1, count - 1)]
+            own = np.float64(values[width * max(found[k], 0) + LOG_PROBABILITY])
+            lower = backoffs[4 * contexts[k] + BACKOFF] + (penalty if flat else scores[i])
+            scores[i] = select(hit, own, lower)
+            lengths[i] = max(lengths[i], n * hit)
+            places[active], contexts[active], words[active] = i + 1, found[k], after
+            active += hit & (i + 1 < count) & (after != STOP)
     if penalty != 0:  # estimators for which an unlisted context is not simply passed over
         history = 0
         for i in range(count):
@@ -116,8 +116,8 @@ def score_text(
         line_ends[0], lines = count, 1
     total = 0.0
     for line in range(lines):
-        first, last = np.int64(line_ends[line - 1] if line else 0), np.int64(line_ends[line])
-        end = mark_sentence(ids, first, last, before, after, stream, np.int64(0))
+        first, last = integer(line_ends[line - 1] if line else 0), integer(line_ends[line])
+        end = mark_sentence(ids, first, last, before, after, stream, integer(0))
         _score(pointer(layout, np.int64), address(stream), end, scores, lengths)
         for i in range(before, end):
             total += scores[i]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from firth._core.arrays import Ids, Offsets
-from firth._core.intrinsics import Pointer, address, pointer, prefetch, stack
+from firth._core.intrinsics import Pointer, address, count_below, integer, pointer, prefetch, stack
 from firth._core.jit import inline, kernel
 
 WORD, LOG_PROBABILITY, BACKOFF, FIRST_CHILD = range(4)  # the columns of a record
@@ -20,8 +20,9 @@ ROW = 8
 
 BASE_BITS = 12  # every 4,096th record has its 64-bit child offset stored
 HINT_BITS = 2  # one hint for four records
-NARROW = 8  # a context with no more successors than this needs no hint
+WINDOW = 8  # records compared at once; a context with no more successors needs no hint
 BATCH = 256
+_AHEAD = 24
 
 
 @inline
@@ -35,8 +36,8 @@ def children(level: Pointer, context: int) -> tuple[int, int]:
     """The range of a record's successors in the next order."""
     records = pointer(level[RECORDS], np.uint32)
     base = pointer(level[BASES], np.int64)[context >> BASE_BITS]
-    first = np.int64(records[4 * context + FIRST_CHILD])
-    count = (np.int64(records[4 * context + 4 + FIRST_CHILD]) - first) & 0xFFFFFFFF
+    first = integer(records[4 * context + FIRST_CHILD])
+    count = (integer(records[4 * context + 4 + FIRST_CHILD]) - first) & 0xFFFFFFFF
     low = max(min(base + ((first - base) & 0xFFFFFFFF), level[ROW + SIZE]), 0)
     return low, min(low + count, level[ROW + SIZE])
 
@@ -44,31 +45,40 @@ def children(level: Pointer, context: int) -> tuple[int, int]:
 @inline
 def guess(scale: int, low: int, high: int, word: int) -> int:
     """Where a word should be among successors. Ids are in hash order, so they spread evenly."""
-    return low + ((word * scale >> 1) * (high - low) >> 31)
+    return low + (((word * scale & 0xFFFFFFFF) >> 1) * (high - low) >> 31)
 
 
 @inline
-def _hinted(level: Pointer, low: int, high: int, at: int) -> int:
-    if high - low > NARROW:
-        at += pointer(level[HINTS], np.int16)[min(max(at, low), high - 1) >> HINT_BITS]
-    return max(min(at, high - 1), low)
+def _window(level: Pointer, low: int, high: int, guessed: int) -> int:
+    """Where the WINDOW records start that should hold a word guessed to be at `guessed`."""
+    wide = high - low > WINDOW  # multiplied in, because a branch on it would often be mispredicted
+    hint = pointer(level[HINTS], np.int16)[wide * guessed >> HINT_BITS]
+    return max(min(guessed + hint - WINDOW // 2, high - WINDOW), low)
 
 
 @inline
-def _walk(level: Pointer, low: int, high: int, at: int, word: int) -> int:
-    words, width = pointer(level[RECORDS], np.int32), level[WIDTH]
-    while at > low and words[at * width] > word:
-        at -= 1
-    while at < high - 1 and words[at * width] < word:
-        at += 1
-    return at if low < high and words[at * width] == word else -1
+def _search(level: Pointer, low: int, high: int, start: int, word: int) -> int:
+    """Compare a window of records with the word at once, and move it in the rare case of a miss."""
+    records, width = level[RECORDS], level[WIDTH]
+    for _ in range(high - low + 1):
+        if width == 4:
+            below = count_below(records + 16 * start, 4, min(high - start, WINDOW), word)
+        else:
+            below = count_below(records + 8 * start, 2, min(high - start, WINDOW), word)
+        at = start + below
+        hit = (at < high) & (pointer(records, np.int32)[at * width] == word)
+        too_far, too_near = (below == 0) & (start > low), (below == WINDOW) & (at < high)
+        if hit | (not (too_far | too_near)):
+            return integer((at + 1) * hit - 1)
+        start = max(start + 1 - WINDOW, low) if too_far else at - 1
+    return -1
 
 
 @inline
 def find_among(level: Pointer, low: int, high: int, word: int) -> int:
     """The index of `word` in a range of successors, or -1."""
-    at = _hinted(level, low, high, guess(level[SCALE], low, high, word))
-    return _walk(level, low, high, at, word)
+    start = _window(level, low, high, guess(level[SCALE], low, high, word))
+    return _search(level, low, high, start, word)
 
 
 @inline
@@ -77,25 +87,26 @@ def find_batch(
 ) -> None:
     """The index in order n of each context's word, or -1, for up to BATCH of them.
 
-    Each of the three steps waits on memory, so each is started for all before any is used.
+    The context, its hint and its successors each wait on memory, so they are fetched ahead.
     """
     parent, level = level_of(layout, n - 1), level_of(layout, n)
-    lows, highs = stack(BATCH, np.int64), stack(BATCH, np.int64)
+    lows, highs, starts = stack(BATCH, np.int64), stack(BATCH, np.int64), stack(BATCH, np.int64)
+    records, size, hints = level[RECORDS], 4 * level[WIDTH], level[HINTS]
     for k in range(count):
-        prefetch(parent[RECORDS] + 16 * contexts[k] + 12)
-        prefetch(parent[RECORDS] + 16 * contexts[k] + 28)
-    for k in range(count):
-        lows[k], highs[k] = children(parent, max(contexts[k], 0))
-        if contexts[k] < 0:
-            highs[k] = lows[k]
-        found[k] = guess(level[SCALE], lows[k], highs[k], np.int64(words[k]))
-        prefetch(level[HINTS] + 2 * (found[k] >> HINT_BITS) * (highs[k] - lows[k] > NARROW))
-    for k in range(count):
-        found[k] = _hinted(level, lows[k], highs[k], found[k])
-        prefetch(level[RECORDS] + 4 * level[WIDTH] * max(found[k] - 1, lows[k]))
-        prefetch(level[RECORDS] + 4 * level[WIDTH] * min(found[k] + 2, highs[k] - 1))
-    for k in range(count):
-        found[k] = _walk(level, lows[k], highs[k], found[k], np.int64(words[k]))
+        prefetch(parent[RECORDS] + 16 * contexts[min(k + _AHEAD, count - 1)] + 20)
+        low, high = children(parent, max(contexts[k], 0))
+        high = low + (high - low) * (contexts[k] >= 0)
+        lows[k], highs[k], starts[k] = low, high, guess(level[SCALE], low, high, integer(words[k]))
+        prefetch(hints + 2 * ((high - low > WINDOW) * starts[k] >> HINT_BITS))
+    for k in range(count + _AHEAD):
+        if k < count:
+            start = starts[k] = _window(level, lows[k], highs[k], starts[k])
+            prefetch(records + size * start)
+            prefetch(records + size * (start + WINDOW // 2))
+            prefetch(records + size * (start + WINDOW))
+        if k >= _AHEAD:
+            j = k - _AHEAD
+            found[j] = _search(level, lows[j], highs[j], starts[j], integer(words[j]))
 
 
 @kernel
@@ -118,13 +129,13 @@ def write_hints(records: Any, starts: Offsets, scale: int, hints: Any) -> None:
     first, last = (starts[0] + 3) >> HINT_BITS, (starts[-1] - 1) >> HINT_BITS
     for context in range(len(starts) - 1):
         low, high = starts[context], starts[context + 1]
-        if high - low > NARROW:
+        if high - low > WINDOW:
             for at in range(low, high):
-                guessed = guess(scale, low, high, np.int64(records[at, WORD]))
+                guessed = guess(scale, low, high, integer(records[at, WORD]))
                 for hint in range(2):  # the next as well, in case no word is guessed there
                     slot = (guessed >> HINT_BITS) + hint
                     if first <= slot <= last:  # the others belong to other threads
-                        hints[slot] = max(min(at - guessed - 1, 32767), -32768)
+                        hints[slot] = max(min(at - guessed, 32767), -32768)
 
 
 @kernel

@@ -38,7 +38,7 @@ def suffix_links(trie: Trie, threads: int | None) -> list[Array]:
 
     def link(n: int, contexts: tuple[int, int]) -> None:
         shard = trie.shard(n, contexts)
-        found = trie[n].words[shard.ngrams]
+        found: Array = trie[n].words[shard.ngrams]
         if n > 2:
             found = trie.find(n - 1, links[n - 2].take(shard.owners()), found)
         links[n - 1][shard.ngrams] = found
@@ -141,7 +141,7 @@ class _Job:
     def run(
         self, lower: Array, links: Array | None, threads: int | None
     ) -> tuple[Array, Counts | None]:
-        """The probabilities of this order, given the lower order's or, with no links, each word's."""
+        """This order's probabilities, given the lower order's or, with no links, each word's."""
         trie, n, discount = self.trie, self.n, self.discount
         probabilities = np.empty(trie[n].size if n < trie.order else 0, np.float32)
         pruned = np.zeros(trie[n - 1].size if n > 1 else 1, np.uint8)

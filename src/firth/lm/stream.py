@@ -48,7 +48,7 @@ def _mark(ids: Ids, offsets: Offsets, before: int, after: int, out: Ids, starts:
 def mark_sentence(
     ids: Pointer, start: int, stop: int, before: int, after: int, out: Pointer, at: int
 ) -> int:
-    """Write one sentence at `at` and return its end. A marker that it has already is not doubled."""
+    """Write one sentence at `at` and return its end. Markers that it has are not doubled."""
     if before and start < stop and ids[start] == START:
         start += 1
     if after and start < stop and ids[stop - 1] == END:

@@ -13,26 +13,32 @@ from firth.lm.search import BACKOFF, BASE_BITS, FIRST_CHILD, HINT_BITS, LOG_PROB
 
 HIGHEST_ORDER = 64  # of a stored model
 SHARD = 1 << 16  # about this many n-grams are one task for a thread
+_SPARE = search.WINDOW
 
 
 class Level(NamedTuple):
-    """The n-grams of one order. A last, spare record marks the end of the last successors."""
+    """The n-grams of one order. Spare records follow them, so that a search may overshoot."""
 
-    records: Array
+    padded: Array
     hints: Array
     bases: Offsets
 
     @classmethod
     def empty(cls, size: int, *, top: bool) -> "Level":
         return cls(
-            np.zeros((size + 1, 2 if top else 4), np.uint32),
+            np.zeros((size + _SPARE, 2 if top else 4), np.uint32),
             np.zeros((size >> HINT_BITS) + 1, np.int16),
             np.zeros(0 if top else (size >> BASE_BITS) + 1, np.int64),
         )
 
     @property
     def size(self) -> int:
-        return len(self.records) - 1
+        return len(self.padded) - _SPARE
+
+    @property
+    def records(self) -> Array:
+        """A row for each n-gram, and one more that marks the end of the last successors."""
+        return self.padded[: 1 - _SPARE]
 
     @property
     def words(self) -> Ids:
@@ -82,7 +88,7 @@ class Trie:
         levels = []
         for n, size in enumerate(sizes, 1):
             top = n == len(sizes)
-            records = contents.array(f"order{n}.records", "u4", (size + 1, 2 if top else 4))
+            records = contents.array(f"order{n}.records", "u4", (size + _SPARE, 2 if top else 4))
             hints = contents.array(f"order{n}.hints", "i2", ((size >> HINT_BITS) + 1,))
             bases = contents.array(
                 f"order{n}.bases", "i8", (0 if top else (size >> BASE_BITS) + 1,)
@@ -94,7 +100,7 @@ class Trie:
         return {
             f"order{n}.{name}": array
             for n, level in enumerate(self.levels, 1)
-            for name, array in level._asdict().items()
+            for name, array in zip(("records", "hints", "bases"), level, strict=True)
         }
 
     def __getitem__(self, n: int) -> Level:
@@ -141,7 +147,10 @@ class Trie:
     def find(self, n: int, contexts: Array, words: Array) -> Offsets:
         """The index in order n of each context's word, or -1."""
         found = np.empty(len(words), np.int64)
-        contexts, words = np.require(contexts, np.int64, "CW"), np.require(words, np.int32, "CW")
+        contexts, words = (
+            np.require(contexts, np.int64, ["C", "W"]),
+            np.require(words, np.int32, ["C", "W"]),
+        )
         search.find(self.layout, n, contexts, words, found)
         return found
 

@@ -15,7 +15,7 @@ _FIRST_LETTER = re.compile(r"^(\W*)(\w)")
 def join(
     tokens: Sequence[str], tokenizer: Tokenizer, before: str = "", *, starts: bool = True
 ) -> str:
-    """`before` and then the tokens, with spacing restored, and a capital if they start a sentence."""
+    """`before` and the tokens, with spacing restored and a capital if they start a sentence."""
     if tokenizer.unit == "char":
         text = "".join(tokens).replace(SPACE_TOKEN, " ")
     elif tokenizer.is_prose:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth._core.arrays import Array, Offsets
-from firth._core.intrinsics import Pointer, address, load8, pointer
+from firth._core.intrinsics import Pointer, address, integer, load8, pointer
 from firth._core.jit import inline, kernel
 from firth.text.abbreviations import KEYS, NUMBERING, OPENER, RANK, ROLES, SHORTENED, TITLE
 from firth.text.characters import (
@@ -121,7 +121,7 @@ def _classify(text: Pointer, size: int, table: Pointer, kind: Pointer) -> None:
     """The class of each byte. The later bytes of a character count as marks on its first."""
     code = 0
     for i in range(size):
-        byte = np.int64(text[i])
+        byte = integer(text[i])
         if byte < 0x80:
             code = byte
             kind[i] = SPACE if byte == 13 and text[i + 1] == 10 else table[byte]
@@ -227,7 +227,7 @@ def _role(text: Pointer, start: int, end: int) -> int:
 
 @inline
 def _next_word(token: Pointer, t: int) -> int:
-    """The first token from `t` on that is not a quote, a bracket or a dash, looking a little way."""
+    """The first token from `t` on that is not a quote, a bracket or a dash, within three."""
     for _ in range(3):
         if token[t + _KIND] <= SOLO or token[t + _KIND] == COMMA:
             break
@@ -312,7 +312,9 @@ def _find_sentences(text: Pointer, kind: Pointer, token: Pointer, last: int) -> 
                 ends &= not (quoted or doubtful or ending == ELLIPSIS)
             elif doubtful and not quoted:
                 role = _role(text, token[word + _START], token[word + _END])
-                ends = follows == UPPER and role & OPENER and token[word + _ROW + _KIND] != PERIOD
+                ends = (
+                    follows == UPPER and role & OPENER > 0 and token[word + _ROW + _KIND] != PERIOD
+                )
             else:
                 ends = True
             if ends:
@@ -335,7 +337,7 @@ def _abbreviates(text: Pointer, kind: Pointer, token: Pointer, t: int, opening: 
     if token[word + _KIND] == DIGIT:
         return word == opening and end - start <= 2
     if token[t + _ROW + _KIND] == DIGIT and (
-        role & NUMBERING or text[start] == 112 and end == start + 1
+        role & NUMBERING or (text[start] == 112 and end == start + 1)
     ):
         return True
     alone = True

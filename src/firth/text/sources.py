@@ -116,7 +116,7 @@ def text_blocks(path: PathLike) -> Iterator[bytes]:
 def read_lines(
     path: PathLike, encoding: str | None = None, *, raw: bool = False
 ) -> Iterator[bytes]:
-    """Runs of whole lines, in UTF-8 with LF line ends unless `raw` asks for the bytes as they are."""
+    """Runs of whole lines, in UTF-8 with LF line ends, or if `raw` with the bytes as they are."""
     return _lines(text_blocks(path), label(path), encoding and check_encoding(encoding), raw)
 
 

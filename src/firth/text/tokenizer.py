@@ -172,7 +172,7 @@ class Tokenizer:
         """Pieces of text as a sentence a line with spaces between tokens; and lines per piece."""
         if self.pretokenized:
             pieces = [piece if piece.endswith(b"\n") else piece + b"\n" for piece in pieces]
-            counts = np.array([piece.count(b"\n") for piece in pieces], np.int64)
+            counts = np.array(list(map(_count_lines, pieces)), np.int64)
             text = b"".join(pieces)
             return (text if self.unit == "word" else _spell_out(text)), counts
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
@@ -238,6 +238,12 @@ def pack_sentences(sentences: Sequence[Sequence[str]]) -> Words:
     if len(stops) != len(tokens):  # some token holds a NUL
         return pack(list(map(encode, tokens)))._replace(line_ends=ends)
     return Words(text, np.concatenate([np.zeros(1, np.int32), stops[:-1] + 1]), stops, ends)
+
+
+def _count_lines(text: bytes) -> int:
+    if len(text) < 4096:
+        return text.count(b"\n")
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))  # faster, and frees the GIL
 
 
 def _spell_out(text: bytes) -> bytes:

@@ -11,7 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firth._core.arrays import Array, Ids, Offsets
-from firth._core.intrinsics import Pointer, address, find16, load8, pointer, prefetch, stack
+from firth._core.intrinsics import (
+    Pointer,
+    address,
+    find16,
+    integer,
+    load8,
+    pointer,
+    prefetch,
+    stack,
+)
 from firth._core.jit import inline, kernel
 
 PADDING = bytes(16)  # kernels read 16 bytes at a time, so every text ends with this
@@ -63,7 +72,7 @@ _scramble = inline(scramble)
 
 
 @kernel
-def _split(text: bytes, starts: Ids, ends: Ids, line_ends: Ids) -> tuple[int, int]:
+def _split(text: bytes, starts: Ids, ends: Ids, line_ends: Ids) -> Any:
     start, end = pointer(starts, np.int32), pointer(ends, np.int32)
     return split_into(address(text), len(text) - 16, start, end, pointer(line_ends, np.int32))
 
@@ -101,9 +110,9 @@ def _key(word: int, length: int) -> Any:
 def _probe(table: Pointer, word: int, length: int, head: Any, tail: Any) -> Any:
     """The word's id, or -1, and the slot where it is or would be. Safe on a damaged table."""
     slots, offsets = pointer(table[SLOTS], np.uint64), pointer(table[OFFSETS], np.int64)
-    slot = np.int64(_scramble(head, tail) >> _HALF) & table[MASK]
+    slot = integer(_scramble(head, tail) >> _HALF) & table[MASK]
     for _ in range(table[MASK] + 1):
-        found = np.int64(np.uint32(slots[2 * slot + 1])) - 1
+        found = integer(np.uint32(slots[2 * slot + 1])) - 1
         if found < 0 or found >= table[SIZE]:
             break
         if slots[2 * slot] == head and slots[2 * slot + 1] >> _HALF == tail:
@@ -131,12 +140,12 @@ def look_up_into(
         batch = min(_BATCH, count - first)
         for k in range(batch):
             i = first + k
-            heads[k], tails[k] = _key(text + starts[i], np.int64(ends[i] - starts[i]))
-            slot = np.int64(_scramble(heads[k], tails[k]) >> _HALF) & table[MASK]
+            heads[k], tails[k] = _key(text + starts[i], integer(ends[i] - starts[i]))
+            slot = integer(_scramble(heads[k], tails[k]) >> _HALF) & table[MASK]
             prefetch(table[SLOTS] + 16 * slot)
         for k in range(batch):
             i = first + k
-            length = np.int64(ends[i] - starts[i])
+            length = integer(ends[i] - starts[i])
             ids[i] = _probe(table, text + starts[i], length, heads[k], tails[k])[0]
 
 
@@ -155,7 +164,7 @@ def add_missing(table: Offsets, text: bytes, starts: Ids, ends: Ids, ids: Ids) -
     for i in range(len(ids)):
         if ids[i] >= 0:
             continue
-        word, length = address(text) + starts[i], np.int64(ends[i] - starts[i])
+        word, length = address(text) + starts[i], integer(ends[i] - starts[i])
         head, tail = _key(word, length)
         ids[i], slot = _probe(pointer(table, np.int64), word, length, head, tail)
         if ids[i] < 0:
@@ -173,7 +182,7 @@ def rehash(old: Array, new: Array) -> None:
     """Move every entry of a table into a larger, empty one."""
     for i in range(len(old)):
         if old[i, 1]:
-            slot = np.int64(_scramble(old[i, 0], old[i, 1] >> _HALF) >> _HALF) & len(new) - 1
+            slot = integer(_scramble(old[i, 0], old[i, 1] >> _HALF) >> _HALF) & len(new) - 1
             while new[slot, 1]:
                 slot = (slot + 1) & len(new) - 1
             new[slot, 0], new[slot, 1] = old[i, 0], old[i, 1]
