@@ -53,6 +53,7 @@ def load(tmp_path):
     [
         ARPA,
         ARPA.replace("\n", "\r\n"),
+        ARPA.replace("\n", "\r"),
         ARPA.replace("\t", "  "),
         ARPA.replace(" ", "\t"),
         ARPA.replace("\n\n", "\n").rstrip(),
@@ -65,7 +66,7 @@ def load(tmp_path):
         gzip.compress(ARPA.encode()),
         bz2.compress(ARPA.encode()),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_ways_of_writing_one_model(load, text):
     assert load(text).score_many(SCORES) == pytest.approx(list(SCORES.values()), abs=1e-6)

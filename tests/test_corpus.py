@@ -86,6 +86,8 @@ def test_a_stray_byte_in_utf_8_is_never_garbled(read, copies):
 def test_pretokenized_takes_bytes_as_lmplz_does(read):
     data = b"\xef\xbb\xbfA\tb\r\n\n caf\xe9 x\x0by\0z\n<s> last </s>"
     assert read(data, pretokenized=True) == [["A", "b"], [], ["caf\udce9", "x\vy", "z"], ["last"]]
+    with pytest.raises(FirthError, match="CR alone"):
+        read(b"a b\rc d\r", pretokenized=True)
     for encoding in "utf-16", "utf-16-le":
         with pytest.raises(FirthError, match="UTF-16"):
             read(TEXT.encode(encoding), pretokenized=True)

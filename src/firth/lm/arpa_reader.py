@@ -75,6 +75,8 @@ class _Lines:
         blocks = chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             blocks = map(encode, decoded(blocks, self.name, "utf-16"))
+        elif b"\n" not in first and b"\\data\\\r" in first:
+            blocks = (block.replace(b"\r", b"\n") for block in blocks)
         first = next(blocks)
         if first.startswith(b"qARPA") or not (data := _DATA.search(first)):
             raise _not_arpa(self.name, first)

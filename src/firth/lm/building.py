@@ -55,7 +55,8 @@ class TrieBuilder:
                 order = np.argsort(keys, kind="stable")
             level.records[ngrams] = rows.take(order, axis=0)[:, : level.records.shape[1]]
             keys = keys.take(order)
-            return np.take(positions[ngrams], order[1:][keys[1:] == keys[:-1]])
+            repeated: Array = positions[ngrams][order[1:][keys[1:] == keys[:-1]]]
+            return repeated
 
         repeats = run(f"Sorting {n}-grams", sort, cut(starts, SHARD), self._threads)
         if dropped := sum(map(len, repeats)):

@@ -101,5 +101,7 @@ def undecoded(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
         )
     if len(odd) > max(4, len(head) / 20) and (len(set(odd)) > 3 or len(odd) > len(head) / 2):
         raise _not_text(name)
+    if b"\n" not in first and first.count(b"\r") > 1:
+        raise InputError(f"{name} has CR alone for line ends, and only LF ends a line. Convert it.")
     yield first.removeprefix(codecs.BOM_UTF8)
     yield from blocks

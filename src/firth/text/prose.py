@@ -84,7 +84,7 @@ def _scan(
         _classify(text, size, pointer(table, np.uint8), kind)
         last = _find_tokens(text, kind, size, token)
         if not lines:
-            _join_wrapped_lines(token, last)
+            _join_wrapped_lines(text, token, last)
             _find_sentences(text, kind, token, last)
         sentences[piece] = 0
         for t in range(0, last, _ROW):
@@ -236,7 +236,7 @@ def _next_word(token: Pointer, t: int) -> int:
 
 
 @inline
-def _join_wrapped_lines(token: Pointer, last: int) -> None:
+def _join_wrapped_lines(text: Pointer, token: Pointer, last: int) -> None:
     """Decide, a paragraph at a time, which line breaks are only spaces.
 
     A paragraph is hard-wrapped if it is punctuated and most of its lines that stop in the
@@ -259,7 +259,7 @@ def _join_wrapped_lines(token: Pointer, last: int) -> None:
         capitals = (
             token[_next_word(token, first) + _KIND] == UPPER or token[first + _GAP] < _NEW_LINE
         )
-        votes, wrapped = 0, False
+        votes, wrapped, narrow = 0, False, width <= _WIDEST_WRAPPING
         for deciding in range(2 if punctuated else 0):
             for t in range(first + _ROW, end + _ROW, _ROW):
                 if token[t + _GAP] != _NEW_LINE:
@@ -277,11 +277,12 @@ def _join_wrapped_lines(token: Pointer, last: int) -> None:
                 if not deciding:
                     votes += (1 if 4 * filled > 3 * width else -2) * unfinished
                     continue
-                runs_on |= token[before + _ROLE] == TITLE or (capitals and final == COMMA)
+                runs_on |= token[before + _ROLE] == TITLE
+                runs_on |= capitals and narrow and text[token[before + _START]] == 44  # a comma
                 if (wrapped and 2 * filled > width) or (unfinished and runs_on):
                     unspaced = token[t + _KIND] == SOLO and final > DIGIT
                     token[t + _GAP] = _TOUCHING if unspaced else _SPACED
-            wrapped = votes > 0 and (16 if lines > 3 else 30) <= width <= _WIDEST_WRAPPING
+            wrapped = votes > 0 and narrow and width >= (16 if lines > 3 else 30)
         first = end
 
 
