@@ -16,6 +16,15 @@ _HOMES = {
     "Tokenizer": "firth.text.tokenizer",
     "load": "firth.loading",
     "show_progress": "firth._core.progress",
+    "Discount": "firth.lm.estimators",
+    "Estimator": "firth.lm.estimators",
+    "NBest": "firth.lm.nbest",
+    "compare": "firth.lm.comparison",
+    "filter_documents": "firth.lm.filtering",
+    "ladder": "firth.lm.ladder",
+    "mix": "firth.lm.mixing",
+    "plot": "firth.plots",
+    "rescore": "firth.lm.rescoring",
 }
 __all__ = list(_HOMES)
 
@@ -23,8 +32,17 @@ if TYPE_CHECKING:
     from firth._core.errors import FirthError as FirthError
     from firth._core.errors import FirthWarning as FirthWarning
     from firth._core.progress import show_progress as show_progress
+    from firth.lm.comparison import compare as compare
+    from firth.lm.estimators import Discount as Discount
+    from firth.lm.estimators import Estimator as Estimator
+    from firth.lm.filtering import filter_documents as filter_documents
+    from firth.lm.ladder import ladder as ladder
+    from firth.lm.mixing import mix as mix
     from firth.lm.model import LanguageModel as LanguageModel
+    from firth.lm.nbest import NBest as NBest
+    from firth.lm.rescoring import rescore as rescore
     from firth.loading import load as load
+    from firth.plots import plot as plot
     from firth.text.corpus import Corpus as Corpus
     from firth.text.tokenizer import Tokenizer as Tokenizer
 

@@ -68,7 +68,7 @@ class Record:
         tables, pairs = [], []
         for name, value in self._fields():
             if isinstance(value, Table):
-                tables.append(value)
+                tables += [value] if value else []
             elif value is not None and value != ():
                 pairs.append((name.replace("_", " "), value))
         return tables, pairs
@@ -100,7 +100,9 @@ def cell(value: Any) -> str:
         return f"{value:,.3f}".rstrip("0").rstrip(".") if large else f"{value:.4g}"
     if isinstance(value, list | tuple):
         return ("; " if value and isinstance(value[0], str) else " / ").join(map(cell, value))
-    text = str(value)
+    if isinstance(value, dict) and value:
+        return ", ".join(f"{cell(key)}={cell(item)}" for key, item in value.items())
+    text = "" if value == {} else str(value)
     if text.isprintable():
         return text
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from firth import __version__
-from firth.cli import lm
+from firth.cli import lm, lm_apply, lm_complete, lm_study  # noqa: F401 (they add their commands)
 from firth.cli.common import group
 
 app = group(

@@ -23,7 +23,7 @@ T = TypeVar("T")
 _TEXTS = "Files, folders or glob patterns, compressed or not; - for standard input."
 _VERIFIED_UP_TO = 2 << 30  # bytes; checking takes about 0.05 s a gigabyte
 
-Texts = Annotated[list[str], Argument(metavar="CORPUS...", help=_TEXTS)]
+Texts = Annotated[list[str], Argument(metavar="CORPUS", help=_TEXTS)]
 Model = Annotated[str, Argument(metavar="MODEL", help="A firth model or an ARPA file.")]
 Output = Annotated[
     str, Option("--output", "-o", metavar="MODEL", help="A name ending in .arpa[.gz] writes ARPA.")
@@ -33,6 +33,9 @@ Threads = Annotated[int | None, Option(metavar="N", help="How many cores to use.
 Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same result.")]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The text's encoding. [default: detected]")
+]
+Picture = Annotated[
+    str | None, Option("--figure", metavar="FILE", help="Save a figure: .png, .svg or .html.")
 ]
 Unit = Annotated[str, Option(metavar="word|char", help="Model words or letters.")]
 Pretokenized = Annotated[
@@ -69,7 +72,7 @@ def command(app: typer.Typer, example: str) -> Callable[[F], F]:
             except BrokenPipeError as error:  # typer would make a failure of it
                 raise ClosedPipeError from error
 
-        app.command(epilog=f"Example: {example}")(guarded)
+        app.command(function.__name__.rstrip("_"), epilog=f"Example: {example}")(guarded)
         return function
 
     return add

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from firth._core.errors import InputError
 from firth._core.files import STANDARD_STREAM, check_output
 from firth.cli.common import (
     Encoding,
@@ -38,7 +39,9 @@ app = group("N-gram language models.", "firth lm train novels/ -o novels.lm")
 def train(
     corpus: Texts,
     output: Output,
-    order: Annotated[int, Option(metavar="N", help="The longest n-grams, from 1 to 20.")] = 5,
+    order: Annotated[
+        int | None, Option(metavar="N", help="The longest n-grams, from 1 to 20. [default: 5]")
+    ] = None,
     smoothing: Annotated[str, Option(metavar="NAME", help=", ".join(ESTIMATORS) + ".")] = DEFAULT,
     k: Annotated[float | None, Option("--k", help="What add-k adds. [default: 1]")] = None,
     discount: Annotated[
@@ -59,6 +62,12 @@ def train(
     markers: Annotated[bool, Option(help="Put <s> and </s> around each sentence.")] = True,
     nltk: Annotated[
         bool, Option("--nltk", help="Follow nltk.lm's padding, vocabulary and base-2 logs.")
+    ] = False,
+    weighted: Annotated[
+        bool, Option("--weighted", help="Each line is a text and how often it occurs.")
+    ] = False,
+    counts: Annotated[
+        bool, Option("--counts", help="Each line is an n-gram and its count.")
     ] = False,
     unit: Unit = "word",
     pretokenized: Pretokenized = False,
@@ -89,13 +98,22 @@ def train(
         nltk=nltk,
     )
     tokenizer = Tokenizer(unit=unit, pretokenized=pretokenized, keep_case=keep_case, lines=lines)
+    given_order, order = order, 5 if order is None else order
     rule = Recipe.of(order, **options).estimator.rule
     check_model_output(output, [*corpus, *filter(None, [vocabulary])], rule, order)
+    if counts:
+        if weighted or unit != "word":
+            raise InputError("--counts takes its n-grams as they are. Drop --weighted and --unit.")
+        lm = LanguageModel.from_counts(
+            corpus, given_order, encoding=encoding, threads=threads, **options
+        )
+        return save(lm, output, threads, json)
     text = Corpus.read(
         corpus,
         tokenizer=tokenizer,
         encoding=encoding,
         keep_gutenberg=keep_gutenberg,
+        weighted=weighted,
         threads=threads,
     )
     check_output(output, text.paths)
@@ -117,7 +135,7 @@ def save(model: Any, output: str, threads: int | None, json: bool) -> None:
 @command(app, "firth lm perplexity novels.lm held-out.txt")
 def perplexity(
     model: Model,
-    text: Annotated[list[str], Argument(metavar="TEXT...", help="Files, folders, or -.")],
+    text: Annotated[list[str], Argument(metavar="TEXT", help="Files, folders, or -.")],
     encoding: Encoding = None,
     threads: Threads = None,
     json: Json = False,
@@ -179,7 +197,7 @@ def score(
 def predict(
     model: Model,
     context: Annotated[
-        list[str] | None, Argument(metavar="[CONTEXT]...", help="The words so far.")
+        list[str] | None, Argument(metavar="CONTEXT", help="The words so far.")
     ] = None,
     top: Annotated[int, Option("--top", "-k", metavar="N", help="How many to list.")] = 10,
     prefix: Annotated[str, Option(metavar="LETTERS", help="Only words that start so.")] = "",
@@ -194,7 +212,7 @@ def predict(
 def generate(
     model: Model,
     prompt: Annotated[
-        list[str] | None, Argument(metavar="[PROMPT]...", help="How each sentence starts.")
+        list[str] | None, Argument(metavar="PROMPT", help="How each sentence starts.")
     ] = None,
     count: Annotated[int, Option("--count", "-n", metavar="N", help="How many sentences.")] = 1,
     temperature: Annotated[float, Option(help="Below 1 is safer, above wilder; 0 is greedy.")] = 1,

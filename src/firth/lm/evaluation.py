@@ -1,7 +1,7 @@
 """Scoring many sentences, and perplexity."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from firth._core.arrays import Array, Floats, Ids, Offsets, cut, offsets_of
 from firth._core.errors import InputError, warn
 from firth._core.results import Record
 from firth._core.threads import run
-from firth.lm.lexicon import Encoded, Lexicon, Sentence
+from firth.lm.lexicon import Encoded, Lexicon
 from firth.lm.scorer import Scorer
 from firth.lm.scoring import FEWEST_TO_JUDGE
 from firth.lm.stream import STOP, Markers, Stream, mark
@@ -84,13 +84,18 @@ def score_ids(scorer: Scorer, ids: Ids, offsets: Offsets, markers: Markers) -> S
     return Scored(stream, scores, lengths, predicted)
 
 
-def total(lexicon: Lexicon, scorer: Scorer, texts: Sequence[Sentence], markers: Markers) -> Totals:
-    """Score one batch of texts."""
-    return total_encoded(scorer, lexicon.encode(texts), markers)
+def spelt(lexicon: Lexicon, text: Encoded, scored: Scored) -> list[str]:
+    """The predicted tokens, with unknown words as the text has them."""
+    words, unknown = text.words, text.ids <= UNKNOWN
+    spans = zip(words.starts[unknown], words.ends[unknown], strict=True)
+    strangers = (decode(words.text[start:end]) for start, end in spans)
+    ids = scored.stream.ids[scored.predicted].tolist()
+    known = zip(ids, lexicon.vocabulary.spell(ids), strict=True)
+    return [next(strangers) if i == UNKNOWN else word for i, word in known]
 
 
-def total_encoded(scorer: Scorer, text: Encoded, markers: Markers) -> Totals:
-    """Score texts that are ids already."""
+def total(scorer: Scorer, text: Encoded, markers: Markers) -> Totals:
+    """Score a batch of texts."""
     scored = score_ids(scorer, text.ids, text.offsets, markers)
     bounds = scored.stream.offsets[offsets_of(text.sentences)]
     tokens = np.diff(bounds) - text.sentences * (markers.before + 1)

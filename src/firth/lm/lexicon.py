@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -95,9 +95,19 @@ class Lexicon:
         vocabulary = Vocabulary.numbering(self.vocabulary.packed(ids))[0]
         return replace(self, vocabulary=vocabulary, casing=casing)
 
-    def encode(self, texts: Sequence[Sentence]) -> Encoded:
-        """Strings or lists of tokens as ids. Each is at least one sentence, if an empty one."""
-        words, sentences = self._split(texts)
+    def encode(self, texts: Sequence[Sentence], *, documents: bool = False) -> Encoded:
+        """Strings or lists of tokens as ids. Each is at least one sentence, if an empty one.
+
+        documents: each line of a pretokenized string is a sentence.
+        """
+        if documents and self.tokenizer.pretokenized:
+            strings = cast(Sequence[str], texts)
+            words = self.tokenizer.words_of([encode("\n".join([*strings, ""]))])[0]
+            sentences = np.ones(len(texts), np.int64)
+            if len(words.line_ends) > len(texts):
+                sentences += [text.count("\n") for text in strings]
+        else:
+            words, sentences = self._split(texts)
         offsets = np.concatenate([np.zeros(1, np.int64), words.line_ends])
         if not sentences.all():
             empty = sentences.cumsum()[sentences == 0]
@@ -139,6 +149,8 @@ class Lexicon:
         """One token in the form that the vocabulary has."""
         if not isinstance(token, str):
             raise InputError(f"The token {token!r} is not a string. Convert it with str().")
+        if self.nltk and token == "<UNK>":
+            return SPECIALS[0]
         if self.tokenizer.unit == "char" and token == " ":
             return SPACE_TOKEN
         return self.tokenizer.normalise(token)

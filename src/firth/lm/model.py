@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Unpack, cast
 
@@ -15,12 +16,19 @@ from firth._core.errors import InputError, one_of, whole_number
 from firth._core.files import COMPRESSED, STANDARD_STREAM, PathLike, check_output, plain_suffix
 from firth._core.modelfile import Contents, Origin
 from firth._core.progress import stage
+from firth._core.randomness import seeded
 from firth._core.results import Record, Table
 from firth._core.threads import in_order, thread_count
 from firth.lm import evaluation, training
 from firth.lm.arpa_writer import check_rule, write_arpa
+from firth.lm.completion import Completer, Completion, Keystrokes
+from firth.lm.distribution import Distribution, Prediction
 from firth.lm.evaluation import Evaluation, Unknown
+from firth.lm.explanation import Explanation, explain
+from firth.lm.from_counts import GivenCounts, train_on_counts
+from firth.lm.inspection import NgramCounts, PlainEstimator, PlainScorer
 from firth.lm.lexicon import Lexicon, Sentence
+from firth.lm.pruning import prune
 from firth.lm.scorer import Sampling, Scorer
 from firth.lm.scoring import DECLINE_UNKNOWN, ONE_SENTENCE
 from firth.lm.stream import Markers
@@ -28,17 +36,12 @@ from firth.lm.table import NgramTable
 from firth.lm.training import Options, Recipe, TrainingOptions
 from firth.text.corpus import Corpus, Text, as_corpus
 from firth.text.tokenizer import Splitter, TextOptions, Tokenizer
-from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, decode, encode
+from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, encode
 from firth.text.words import PADDING
 
 KIND = "language-model"
 
 _BATCH = 2048  # sentences in one task
-
-
-class Prediction(NamedTuple):
-    word: str
-    probability: float
 
 
 class WordScore(NamedTuple):
@@ -69,6 +72,7 @@ class Info(Record):
     sentences: int | None
     tokens: int | None
     prune: tuple[int, ...]
+    weights: tuple[float, ...]
     markers: str
     has_counts: bool
     bytes: int
@@ -114,6 +118,27 @@ class LanguageModel:
         model = cls(*training.train(corpus, recipe, threads))
         model._sources = tuple(map(os.path.abspath, corpus.paths))
         return model
+
+    @classmethod
+    def from_counts(
+        cls,
+        counts: GivenCounts,
+        order: int | None = None,
+        *,
+        encoding: str | None = None,
+        threads: int | None = None,
+        **options: Unpack[Options],
+    ) -> "LanguageModel":
+        """Train on a mapping from n-grams to counts, or on files with one of each on a line."""
+        parts, paths = train_on_counts(counts, order, options, encoding, threads)
+        model = cls(*parts)
+        model._sources = tuple(map(os.path.abspath, paths))
+        return model
+
+    @property
+    def path(self) -> str | None:
+        """The file in firth's own format that holds this model, if there is one."""
+        return self._origin.path if self._origin else None
 
     @property
     def order(self) -> int:
@@ -185,7 +210,7 @@ class LanguageModel:
         items, unknown = iter(sentences), Unknown()
         with stage("Scoring", len(sentences) if isinstance(sentences, list) else None) as advance:
             for part in in_order(
-                lambda batch: evaluation.total(self.lexicon, self.scorer, batch, markers),
+                lambda batch: evaluation.total(self.scorer, self.lexicon.encode(batch), markers),
                 iter(lambda: list(islice(items, _BATCH)), []),
                 1 if self.tokenizer.custom else threads,
             ):
@@ -200,19 +225,41 @@ class LanguageModel:
         """The score of each token and of </s>. They add up to `score`."""
         text = self.lexicon.encode([sentence])
         scored = evaluation.score_ids(self.scorer, text.ids, text.offsets, self._markers(bos, eos))
-        spans = zip(text.words.starts[text.ids <= 0], text.words.ends[text.ids <= 0], strict=True)
-        strangers = (decode(text.words.text[start:end]) for start, end in spans)
-        ids = scored.stream.ids[scored.predicted].tolist()
-        return Table(
-            WordScore(next(strangers) if i == UNKNOWN else word, score, length, i == UNKNOWN)
-            for i, word, score, length in zip(
-                ids,
-                self.vocabulary.spell(ids),
-                (scored.scores[scored.predicted] * self._scale).tolist(),
-                scored.lengths[scored.predicted].tolist(),
-                strict=True,
-            )
+        scores, lengths, ids = (
+            a[scored.predicted] for a in (scored.scores, scored.lengths, scored.stream.ids)
         )
+        columns = (scores * self._scale).tolist(), lengths.tolist(), (ids == UNKNOWN).tolist()
+        return Table(map(WordScore, evaluation.spelt(self.lexicon, text, scored), *columns))
+
+    def explain(self, sentence: Sentence) -> Explanation:
+        """The chain rule word by word, with the counts, discounts and back-off steps."""
+        return explain(self.lexicon, self.table, sentence)
+
+    @cached_property
+    def counts(self) -> NgramCounts:
+        """The raw counts: `counts["of the"]`, `counts.total("of")`, `counts.successors("of")`."""
+        return NgramCounts(self.lexicon, self.table)
+
+    def bigrams(self, words: Sentence, *, probabilities: bool = False) -> Table[tuple[Any, ...]]:
+        """How often each word (column) follows each (row), or its probability."""
+        given = self.lexicon.tokens(words, last_sentence=False) if isinstance(words, str) else words
+        tokens = list(dict.fromkeys(map(self.lexicon.one_token, given)))
+        rows = (
+            (
+                first,
+                *(
+                    self.prob(w, [first]) if probabilities else self.counts[first, w]
+                    for w in tokens
+                ),
+            )
+            for first in tokens
+        )
+        return Table(rows, ["", *tokens])
+
+    def with_estimator(self, estimator: PlainEstimator) -> "LanguageModel":
+        """A model that calls `estimator(word, context, counts)` for each probability."""
+        scorer = PlainScorer(self.lexicon, self.counts, estimator)
+        return LanguageModel(self.lexicon, scorer, {"smoothing": "your own"})
 
     def prob(self, word: str, context: Sentence = "") -> float:
         """P(word | context). The context may be anywhere in a sentence, unless it has <s>."""
@@ -220,6 +267,10 @@ class LanguageModel:
         ids = np.append(self.lexicon.context(context, self.order), self.lexicon.ids([token]))
         if ids[-1] in (START, END) and not self.lexicon.possible()[ids[-1]]:
             return 0.0
+        if self.about["smoothing"] in ("mle", "add-k") and not self.about["prune"]:
+            k = self.about["parameters"].get("k", 0)  # from the counts, so that 1/2 is exactly 0.5
+            total = self.counts.after(ids[:-1])[1].sum() + k * self.counts.vocabulary_size
+            return float((self.counts.of_rows(ids[None])[0] + k) / total) if total else 0.0
         return float(10.0 ** self.scorer.score(ids)[0][-1])
 
     def evaluate(self, text: Text, *, threads: int | None = None) -> Evaluation:
@@ -244,6 +295,26 @@ class LanguageModel:
         words, scores = self.scorer.best(ids, whole_number("k", k, 1), among)
         chances = [10 ** min(score, 0) for score in scores.tolist()]
         return Table(map(Prediction, self.vocabulary.spell(words.tolist()), chances))
+
+    def distribution(self, context: Sentence = "", *, start: bool = False) -> Distribution:
+        """The probability of every word after a context, with its entropy and draws from it."""
+        ids = self.lexicon.context(context, self.order, start=start)
+        return Distribution(self.lexicon, self.scorer.distribution(ids))
+
+    def complete(
+        self, typed: str, k: int = 5, *, length: int = 1, beam: int = 20
+    ) -> Table[Completion]:
+        """Finish the word being typed or, after a space, suggest the next.
+
+        length: suggest phrases of this many tokens, by a search that keeps `beam` at each step.
+        """
+        limits = whole_number("length", length, 1, 1000), whole_number("beam", beam, 1, 10_000)
+        return Completer(self.lexicon, self.scorer).suggest(typed, whole_number("k", k, 1), *limits)
+
+    def keystrokes(self, text: Text, k: int = 3) -> Keystrokes:
+        """The typing that `complete` saves on a text, with k suggestions on show."""
+        corpus = evaluation.corpus_for(self.lexicon, text, None)
+        return Completer(self.lexicon, self.scorer).keystrokes(corpus, whole_number("k", k, 1))
 
     def generate(
         self,
@@ -278,6 +349,17 @@ class LanguageModel:
                 advance(1)
                 yield lexicon.text(ids, prompt, starts=not prompt.strip())
 
+    def prune(
+        self, *, threshold: float | None = None, size: int | None = None, threads: int | None = None
+    ) -> "LanguageModel":
+        """A smaller model, without the n-grams that change the probabilities least.
+
+        threshold: drop those that alone change perplexity by less than this share, such as 1e-8.
+        size: or keep this many n-grams, the 1-grams included.
+        """
+        about = self.about | {"smoothing": self.about["smoothing"] + ", pruned by entropy"}
+        return LanguageModel(self.lexicon, prune(self.table, threshold, size, threads), about)
+
     def info(self) -> Info:
         """The n-grams and discounts of each order, the tokenizer, and how it was trained."""
         table, about = self.table, self.about
@@ -297,6 +379,7 @@ class LanguageModel:
             about.get("sentences"),
             about.get("tokens"),
             tuple(about.get("prune", ())),
+            tuple(about.get("weights", ())),
             "as in nltk.lm" if self.lexicon.nltk else "on" if any(self.lexicon.markers) else "off",
             table.evidence is not None,
             sum(array.nbytes for array in self._contents().arrays.values()),
@@ -380,11 +463,6 @@ def check_model_output(
         )
     elif plain_suffix(path) in (".txt", ".md") and modelfile.holds_something_else(path):
         raise InputError(f"{path} is a text, and the model would replace it. Choose another name.")
-
-
-def seeded(seed: int | None) -> np.random.Generator:
-    """A source of random numbers that repeats exactly for one seed."""
-    return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
 
 
 def _reopen(origin: Origin, tokenizer: Splitter | None) -> LanguageModel:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from firth._core.arrays import Array, Ids, tally
+from firth._core.arrays import Array, Ids
 from firth._core.errors import InputError, one_of, whole_number
 from firth.lm.counting import count
 from firth.lm.counts import Counts
@@ -136,19 +136,14 @@ def count_corpus(
     corpus.require_words()
     if corpus.weights is not None and not corpus.weights.all():
         corpus = corpus.select(corpus.weights > 0)
-    lexicon, new_ids = choose_words(corpus, recipe)
+    lexicon, new_ids = choose_words(corpus, recipe, corpus.frequencies())
     size = len(lexicon.vocabulary)
     return lexicon, *count(corpus, new_ids, size, recipe.order, recipe.markers, threads)
 
 
-def choose_words(corpus: Corpus, recipe: Recipe) -> tuple[Lexicon, Ids]:
+def choose_words(corpus: Corpus, recipe: Recipe, frequencies: Array) -> tuple[Lexicon, Ids]:
     """The model's vocabulary, and the id in it of each of the corpus's words."""
     words = corpus.vocabulary
-    if corpus.weights is None:
-        frequencies = tally(corpus.ids, len(words))
-    else:
-        weights = np.repeat(corpus.weights, np.diff(corpus.offsets))
-        frequencies = np.bincount(corpus.ids, weights, len(words))
     frequencies[: len(SPECIALS)] = 0
     if recipe.nltk and (own := words.ids(["<UNK>"])[0]) >= 0:
         frequencies[own] = 0

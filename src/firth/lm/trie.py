@@ -161,6 +161,21 @@ class Trie:
             found = self.find(n, found, ngrams[:, n - 1])
         return found
 
+    def successors(self, context: Ids) -> slice:
+        """Where a context's n-grams are in their order."""
+        at = int(self.locate(context[None])[0]) if len(context) else 0
+        return self.shard(len(context) + 1, (at, at + 1)).ngrams if at >= 0 else slice(0, 0)
+
+    def up_to(self, order: int) -> "Trie":
+        """The same n-grams without the orders above this one."""
+        top = self[order]
+        return Trie(
+            [
+                *self.levels[: order - 1],
+                Level(np.ascontiguousarray(top.padded[:, :2]), top.hints, top.bases[:0]),
+            ]
+        )
+
     def ngrams(self, n: int, contexts: tuple[int, int]) -> Ids:
         """The word ids, one n-gram a row, of all the successors of a range of contexts."""
         shard = self.shard(n, contexts)

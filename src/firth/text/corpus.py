@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from firth._core.arrays import Array, Ids, Offsets, offsets_of
+from firth._core.arrays import Array, Ids, Offsets, offsets_of, tally
 from firth._core.errors import InputError, NotTextError, warn
 from firth._core.files import COMPRESSED, PathLike, label
 from firth._core.progress import stage
@@ -27,6 +27,7 @@ from firth.text.sources import (
     find_files,
     text_blocks,
     text_pieces,
+    weighted_pieces,
 )
 from firth.text.tokenizer import TextOptions, Tokenizer, pack_sentences
 from firth.text.vocabulary import Spellings, Vocabulary, encode
@@ -73,20 +74,29 @@ class Corpus:
         *,
         encoding: str | None = None,
         keep_gutenberg: bool = False,
+        weighted: bool = False,
         threads: int | None = None,
         **options: Unpack[TextOptions],
     ) -> "Corpus":
-        """Read files, folders, glob patterns or standard input (`-`); each file is a document."""
+        """Read files, folders, glob patterns or standard input (`-`); each file is a document.
+
+        weighted: each line is a text and how often it occurs, as in a query log.
+        """
         tokenizer, sources = Tokenizer.from_options(options), find_files(paths)
         encoding = encoding and check_encoding(encoding)
         read: list[Source] = []
         left_out: dict[str, str] = {}
 
+        weights: list[Offsets] | None = [] if weighted else None
+
         def documents() -> Iterator[Iterable[bytes]]:
             for source in sources:
                 try:
                     blocks, name = text_blocks(source.path), label(source.path)
-                    pieces = file_pieces(blocks, name, tokenizer, encoding, keep_gutenberg)
+                    if weights is None:
+                        pieces = file_pieces(blocks, name, tokenizer, encoding, keep_gutenberg)
+                    else:
+                        pieces = weighted_pieces(blocks, name, tokenizer, encoding, weights)
                     first = list(islice(pieces, 1))
                 except NotTextError as error:
                     if not source.found:
@@ -97,7 +107,7 @@ class Corpus:
                 read.append(source)
                 yield chain(first, pieces)
 
-        corpus = _from_pieces(documents(), tokenizer, threads, _total_size(sources))
+        corpus = _from_pieces(documents(), tokenizer, threads, _total_size(sources), weights)
         if left_out:
             listed = ", ".join(islice(left_out, 5)) + ", ..." * (len(left_out) > 5)
             warn(f"Left out as binary, not text: {listed}. Save as plain text what you need.")
@@ -105,7 +115,13 @@ class Corpus:
         corpus = replace(corpus, names=names, paths=files, left_out=left_out)
         if all(map(os.path.isfile, files)):
             places = list(map(os.path.abspath, files))
-            again = partial(cls.read, places, encoding=encoding, keep_gutenberg=keep_gutenberg)
+            again = partial(
+                cls.read,
+                places,
+                encoding=encoding,
+                keep_gutenberg=keep_gutenberg,
+                weighted=weighted,
+            )
             corpus = replace(corpus, read_again=again)
         return _without_markers(corpus)
 
@@ -141,7 +157,7 @@ class Corpus:
         sentences = np.diff(corpus.document_offsets)
         if weights is not None:
             corpus = replace(
-                corpus, weights=np.repeat(_weights(weights, len(sentences)), sentences)
+                corpus, weights=np.repeat(checked_weights(weights, len(sentences)), sentences)
             )
         labels = {"names": names, "metadata": metadata}
         columns: dict[str, Any] = {k: list(v) for k, v in labels.items() if v is not None}
@@ -165,7 +181,7 @@ class Corpus:
             Tokenizer(pretokenized=True),
             *text[:3],
             document_offsets=np.array([0, count]),
-            weights=None if weights is None else _weights(weights, count),
+            weights=None if weights is None else checked_weights(weights, count),
             given_as_tokens=True,
         )
         return _without_markers(corpus)
@@ -198,6 +214,13 @@ class Corpus:
             weights=None if self.weights is None else self.weights[chosen],
             read_again=None,
         )
+
+    def frequencies(self) -> Array:
+        """How often each word id occurs, with sentence weights counted."""
+        if self.weights is None:
+            return tally(self.ids, len(self.vocabulary))
+        weights = np.repeat(self.weights, np.diff(self.offsets))
+        return np.bincount(self.ids, weights, len(self.vocabulary)).astype(np.int64)
 
     def require_words(self) -> None:
         """Refuse a corpus with nothing in it."""
@@ -271,7 +294,9 @@ def _from_pieces(
     tokenizer: Tokenizer,
     threads: int | None,
     size: int | None,
+    weights: list[Offsets] | None = None,
 ) -> Corpus:
+    """`weights` has, once the documents are read, a weight for each of their pieces."""
     firsts = [0]  # the first piece of each document
 
     def pieces() -> Iterator[bytes]:
@@ -292,7 +317,8 @@ def _from_pieces(
     text = number(batches(), lambda batch: tokenizer.words_of(batch, as_written=True), threads)
     if tokenizer.is_prose:
         text = merge_forms(text, tokenizer)
-    return Corpus(tokenizer, *text[:3], offsets_of(text.sentences)[firsts], text.casing)
+    each = np.repeat(np.concatenate(weights), text.sentences) if weights else None
+    return Corpus(tokenizer, *text[:3], offsets_of(text.sentences)[firsts], text.casing, each)
 
 
 def _without_markers(corpus: Corpus) -> Corpus:
@@ -313,7 +339,8 @@ def _without_markers(corpus: Corpus) -> Corpus:
     return replace(corpus, ids=np.delete(corpus.ids, wrapping), offsets=offsets)
 
 
-def _weights(weights: ArrayLike, count: int) -> Offsets:
+def checked_weights(weights: ArrayLike, count: int) -> Offsets:
+    """`count` whole numbers."""
     values = np.asarray(list(weights) if isinstance(weights, Iterator) else weights)
     if values.shape != (count,):
         raise InputError(f"There are {count:,} texts and {values.size:,} weights. Give one each.")

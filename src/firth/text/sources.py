@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from firth._core.arrays import Offsets
 from firth._core.errors import InputError, MissingFileError, NotTextError
 from firth._core.files import (
     LONGEST_LINE,
@@ -19,6 +20,7 @@ from firth._core.files import (
     whole_lines,
 )
 from firth._core.modelfile import looks_like_model
+from firth.text.counted import counted_lines
 from firth.text.decoding import check_encoding, decoded, undecoded
 from firth.text.gutenberg import unwrapped
 from firth.text.tokenizer import Tokenizer
@@ -144,6 +146,19 @@ def file_pieces(
     if tokenizer.pretokenized:
         return _lines(blocks, name, encoding, raw=True)
     return text_pieces(decoded(blocks, name, encoding), name, tokenizer, wrapper)
+
+
+def weighted_pieces(
+    blocks: Iterable[bytes],
+    name: str,
+    tokenizer: Tokenizer,
+    encoding: str | None,
+    weights: list[Offsets],
+) -> Iterator[bytes]:
+    """The text of each line of a file. The counts that go with them are added to `weights`."""
+    for text, counts in counted_lines(_lines(blocks, name, encoding, tokenizer.pretokenized), name):
+        weights.append(counts)
+        yield from text.split(b"\n")[:-1]
 
 
 def text_pieces(
