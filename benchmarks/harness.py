@@ -10,6 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 FIRTH = [str(Path(sys.executable).with_name("firth"))]
+# A child's peak memory starts from its parent's, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(work: Callable[[], object], runs: int = 5) -> float:
@@ -25,22 +32,15 @@ def seconds(work: Callable[[], object], runs: int = 5) -> float:
 
 def command(*arguments: object, runs: int = 1, **variables: str) -> tuple[float, float]:
     """A command's median time in seconds, and its peak memory in MB."""
-    times, peak = [], 0.0
-    for _ in range(runs):
-        start = time.perf_counter()
-        job = subprocess.Popen(
-            list(map(str, arguments)),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | variables,
-        )
-        _, status, usage = os.wait4(job.pid, 0)
-        times.append(time.perf_counter() - start)
-        job.returncode = status
-        if status:
-            sys.exit(f"Failed: {' '.join(map(str, arguments))}")
-        peak = max(peak, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-    return statistics.median(times), peak
+    launch = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
+    results = [
+        subprocess.run(
+            launch, env=os.environ | variables, stdout=subprocess.PIPE, check=True
+        ).stdout.split()
+        for _ in range(runs)
+    ]
+    times, peaks = zip(*(map(float, result) for result in results), strict=True)
+    return statistics.median(times), max(peaks) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def heading(peer: str) -> None:

@@ -41,7 +41,10 @@ for line in open(sys.argv[2]):
 def estimators(options, _):
     """Both start from the same token lists. nltk's Kneser-Ney is too slow for the whole test."""
     sentences = list(firth.Corpus.read(options.novel))
-    training, held_out = sentences[: len(sentences) * 9 // 10], sentences[len(sentences) * 9 // 10 :]
+    training, held_out = (
+        sentences[: len(sentences) * 9 // 10],
+        sentences[len(sentences) * 9 // 10 :],
+    )
     for name, kind in NLTK.items():
         test = held_out[: 3 if name == "kneser-ney" else None]
         start = time.perf_counter()
@@ -60,13 +63,18 @@ def estimators(options, _):
 
 def on_the_corpus(options, work):
     train = [*FIRTH, "lm", "train", options.train, "--pretokenized", "-o", work / "m.lm"]
-    times = {name: command(*train, "--smoothing", name, runs=3)[0] for name in [*ESTIMATORS, DEFAULT]}
+    times = {
+        name: command(*train, "--smoothing", name, runs=3)[0] for name in [*ESTIMATORS, DEFAULT]
+    }
     slowest = max((name for name in times if name != DEFAULT), key=times.get)
-    row(f"The slowest other estimator ({slowest})", f"{times[slowest] / times[DEFAULT]:.2f} times the default's time")
+    row(
+        f"The slowest other estimator ({slowest})",
+        f"{times[slowest] / times[DEFAULT]:.2f} times the default's time",
+    )
 
 
 def choosing(options, work):
-    lm, rng = firth.load(work / "m.lm"), random.Random(0)
+    lm, rng = firth.load(work / "m.lm", verify=True), random.Random(0)
     lines = [line.split() for line in options.test.read_text("utf-8").splitlines()]
     places = [(words, rng.randrange(len(words))) for words in rng.choices(lines, k=5000)]
     queries = [(" ".join(words[:at][-6:]), words[at][: rng.randint(1, 3)]) for words, at in places]
@@ -74,7 +82,9 @@ def choosing(options, work):
     for job, ask in {
         "Top 10 next words": lambda context, _: lm.predict(context),
         "Top 10 completions": lambda context, prefix: lm.predict(context, prefix=prefix),
-        "`complete`, 10 suggestions": lambda context, prefix: lm.complete(f"{context} {prefix}", 10),
+        "`complete`, 10 suggestions": lambda context, prefix: lm.complete(
+            f"{context} {prefix}", 10
+        ),
     }.items():
         ask("", "a")
         times = []
@@ -82,14 +92,25 @@ def choosing(options, work):
             start = time.perf_counter()
             ask(*query)
             times.append(time.perf_counter() - start)
-        row(f"{job}: median, 99th percentile", ", ".join(map(duration, np.percentile(times, [50, 99]))))
-    for how, count in ({}, 20_000), ({"temperature": 0.8}, 20_000), ({"top_k": 40}, 5000), ({"top_p": 0.9}, 500):
+        row(
+            f"{job}: median, 99th percentile",
+            ", ".join(map(duration, np.percentile(times, [50, 99]))),
+        )
+    for how, count in (
+        ({}, 20_000),
+        ({"temperature": 0.8}, 20_000),
+        ({"top_k": 40}, 5000),
+        ({"top_p": 0.9}, 2000),
+    ):
         lm.generate(**how)
         start = time.perf_counter()
         texts = lm.generate_many(count, seed=1, **how)
         rate = sum(len(text.split()) for text in texts) / (time.perf_counter() - start)
         row("Generation" + "".join(f", `{k}={v}`" for k, v in how.items()), f"{rate:,.0f} words/s")
-    row("Keystrokes saved, 3 suggestions, 2,000 test sentences", f"{lm.keystrokes(lines[::19][:2000]).saved:.1%}")
+    row(
+        "Keystrokes saved, 3 suggestions, 2,000 test sentences",
+        f"{lm.keystrokes(lines[::19][:2000]).saved:.1%}",
+    )
 
 
 def filtering(options, work):
@@ -98,15 +119,23 @@ def filtering(options, work):
     lines = options.test.read_text("utf-8").splitlines()
     for size in 20, 1:
         texts = ("\n".join(lines[at : at + size]) for at in range(0, len(lines), size))
-        documents = "".join(json.dumps({"id": i, "text": text}) + "\n" for i, text in enumerate(texts))
+        documents = "".join(
+            json.dumps({"id": i, "text": text}) + "\n" for i, text in enumerate(texts)
+        )
         peaks = []
         for copies in 10, 40:
             with open(work / "in.jsonl", "w") as file:
                 file.writelines([documents] * copies)
             ours, peak = command(*FIRTH, "lm", "filter", work / "m.lm", work / "in.jsonl", runs=3)
             peaks.append(f"{peak:.0f} MB")
-        theirs, _ = command(sys.executable, "-c", KENLM_LOOP, work / "m.bin", work / "in.jsonl", PYTHONUNBUFFERED="")
-        race(f"`filter`, {len(documents) * 40 / 1e6:.0f} MB of {size}-sentence documents", ours, theirs)
+        theirs, _ = command(
+            sys.executable, "-c", KENLM_LOOP, work / "m.bin", work / "in.jsonl", PYTHONUNBUFFERED=""
+        )
+        race(
+            f"`filter`, {len(documents) * 40 / 1e6:.0f} MB of {size}-sentence documents",
+            ours,
+            theirs,
+        )
         row("Its peak memory, model included, on a quarter and on all", ", ".join(peaks))
 
 

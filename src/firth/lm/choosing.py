@@ -16,8 +16,10 @@ from firth.lm.search import (
     BACKOFF,
     FIRST_BLOCK,
     FLAT,
+    INTERPOLATED,
     LOG_PROBABILITY,
     ORDER,
+    PEAKS,
     PENALTY,
     RECORDS,
     SIZE,
@@ -29,8 +31,9 @@ from firth.lm.search import (
 from firth.lm.trie import HIGHEST_ORDER
 from firth.text.vocabulary import END, START
 
-BLOCK_BITS = 4  # the sampler keeps a running sum at every 16th record
+BLOCK_BITS = 4  # for each 16 records, a running sum and the highest value are kept
 
+_BLOCK = 1 << BLOCK_BITS
 _N, _LOW, _HIGH, _WEIGHT, _LINK = range(5)  # a link; its weight is a float64
 _CHAIN = _LINK * HIGHEST_ORDER
 _NODES = HIGHEST_ORDER + 1  # the context's length, then the record of its last 1, 2, ... words
@@ -92,12 +95,38 @@ def _is_choice(layout: Pointer, chain: Pointer, link: int, word: int) -> bool:
 
 
 @inline
+def _beats(word: int, score: float, other: int, others_score: float) -> bool:
+    """The order of words: by score, and among equals by id."""
+    return score > others_score or (score == others_score and word < other)
+
+
+@inline
+def _skip(level: Pointer, at: int, high: int, floor: float) -> int:
+    """Pass over whole blocks of records whose log probabilities are all below `floor`.
+
+    A block's highest value, less 1 so that 0 means unknown, is noted on the first visit.
+    """
+    peaks, values = pointer(level[PEAKS], np.float32), pointer(level[RECORDS], np.float32)
+    while at & (_BLOCK - 1) == 0 and at + _BLOCK <= high:
+        if peaks[at >> BLOCK_BITS] == 0:
+            peak = -np.inf
+            for i in range(at, at + _BLOCK):
+                peak = max(peak, values[level[WIDTH] * i + LOG_PROBABILITY])
+            peaks[at >> BLOCK_BITS] = peak - 0.999  # rounded up, to stay a bound
+        if peaks[at >> BLOCK_BITS] + 1 >= floor:
+            break
+        at += _BLOCK
+    return at
+
+
+@inline
 def _sink(words: Pointer, scores: Pointer, size: int, at: int, word: int, score: float) -> None:
     """Put an item at `at` of a heap whose worst item is first, and restore the order below it."""
     while 2 * at + 1 < size:
         child = 2 * at + 1
-        child += child + 1 < size and scores[child + 1] < scores[child]
-        if scores[child] >= score:
+        if child + 1 < size:
+            child += _beats(words[child], scores[child], words[child + 1], scores[child + 1])
+        if not _beats(word, score, words[child], scores[child]):
             break
         words[at], scores[at] = words[child], scores[child]
         at = child
@@ -113,39 +142,45 @@ def _best(
     listing: Ids,
     rank: Ids,
     first_rank: int,
+    ranks: int,
     words: Pointer,
     scores: Pointer,
 ) -> int:
     """The k best words in order, and how many there are.
 
-    With `rank`, only the words of `listing` count, whose ranks start at `first_rank`.
-    Without, `listing` is every word, likeliest first.
+    With `rank`, only `ranks` words from `first_rank` on count. `listing` is just those words,
+    or else every word, best first by the last link.
     """
     for i in range(k):
         words[i], scores[i] = -1, -np.inf
+    few = len(rank) > 0 and len(listing) == ranks
     for link in range(0, last + 1, _LINK):
         level, weight = (
             level_of(layout, chain[link + _N]),
             pointer(chain, np.float64)[link + _WEIGHT],
         )
         ids, values = pointer(level[RECORDS], np.int32), pointer(level[RECORDS], np.float32)
-        width, bottom = level[WIDTH], link == last
-        if weight <= scores[0]:
-            continue
-        for i in range(chain[link + _LOW], len(listing) if bottom else chain[link + _HIGH]):
-            at = width * (listing[i] if bottom else i)
-            score = weight + values[at + LOG_PROBABILITY]
-            if not score > scores[0]:
-                if bottom and not len(rank) and score > -np.inf:
-                    break
+        low, high, width = chain[link + _LOW], chain[link + _HIGH], level[WIDTH]
+        by_word = link == last or (few and 24 * ranks < high - low)  # cheaper than a scan
+        i, end = (0, len(listing)) if by_word else (low, high)
+        while i < end and weight >= scores[0]:
+            at = integer(listing[i]) if by_word else i
+            if by_word and link < last:
+                at = find_among(level, low, high, at)
+            i += 1
+            if at < 0:
                 continue
-            word = integer(ids[at])
-            if len(rank) and not (
-                0 <= word < len(rank) and 0 <= rank[word] - first_rank < len(listing)
-            ):
-                continue
-            if _is_choice(layout, chain, link, word):
-                _sink(words, scores, k, integer(0), word, score)
+            word, score = integer(ids[width * at]), weight + values[width * at + LOG_PROBABILITY]
+            wanted = not len(rank) or (
+                0 <= word < len(rank) and 0 <= rank[word] - first_rank < ranks
+            )
+            if wanted and _beats(word, score, words[0], scores[0]):
+                if _is_choice(layout, chain, link, word):
+                    _sink(words, scores, k, integer(0), word, score)
+            elif link == last and wanted and not few and word > END:
+                break
+            if not by_word and i & (_BLOCK - 1) == 0:
+                i = _skip(level, i, high, scores[0] - weight)
     for size in range(k - 1, 0, -1):
         word, score = integer(words[size]), scores[size]
         words[size], scores[size] = words[0], scores[0]
@@ -157,7 +192,14 @@ def _best(
 
 @kernel
 def best(
-    layout: Offsets, context: Ids, listing: Ids, rank: Ids, first: int, words: Ids, scores: Floats
+    layout: Offsets,
+    context: Ids,
+    listing: Ids,
+    rank: Ids,
+    first: int,
+    ranks: int,
+    words: Ids,
+    scores: Floats,
 ) -> int:
     """Fill `words` and `scores` with the best next words; return how many there are."""
     model, nodes, chain = (
@@ -168,7 +210,7 @@ def best(
     _start(model, context, nodes)
     ids, logs = pointer(words, np.int32), pointer(scores, np.float64)
     return _best(
-        model, chain, _link(model, nodes, chain), len(words), listing, rank, first, ids, logs
+        model, chain, _link(model, nodes, chain), len(words), listing, rank, first, ranks, ids, logs
     )
 
 
@@ -241,22 +283,79 @@ def _reach(
 
 
 @inline
+def _makes_the_cut(
+    layout: Pointer,
+    chain: Pointer,
+    last: int,
+    listing: Ids,
+    word: int,
+    score: float,
+    top_k: int,
+    top_p: float,
+    met: Floats,
+    stamp: float,
+) -> bool:
+    """Whether the words that beat this one are fewer than top_k and hold less than top_p.
+
+    `met` has `stamp` for the words counted so far. In an interpolated model a word's score only
+    falls along the chain, so those are all that an earlier link can hide.
+    """
+    count, mass = 0, 0.0
+    for link in range(0, last + 1, _LINK):
+        level, weight = (
+            level_of(layout, chain[link + _N]),
+            pointer(chain, np.float64)[link + _WEIGHT],
+        )
+        ids, values = pointer(level[RECORDS], np.int32), pointer(level[RECORDS], np.float32)
+        bottom = link == last
+        i, high = chain[link + _LOW], chain[link + _HIGH]
+        while i < high and weight >= score:
+            at = level[WIDTH] * (listing[i] if bottom else i)
+            other, others_score = integer(ids[at]), weight + values[at + LOG_PROBABILITY]
+            if not _beats(other, others_score, word, score):
+                if bottom and other > END:
+                    break
+            elif START < other < len(met) and met[other] != stamp:
+                met[other] = stamp
+                if layout[INTERPOLATED] or _is_choice(layout, chain, link, other):
+                    count += 1
+                    mass += math.exp(_LN10 * others_score) if top_p < 1 else 0.0
+                    if count >= top_k or mass >= top_p:
+                        return False
+            i = i + 1 if bottom else _skip(level, i + 1, high, score - weight)
+    return True
+
+
+@inline
 def _draw(
-    layout: Pointer, chain: Pointer, last: int, power: float, sums: Floats, state: Array
+    layout: Pointer,
+    chain: Pointer,
+    last: int,
+    listing: Ids,
+    power: float,
+    top_k: int,
+    top_p: float,
+    sums: Floats,
+    met: Floats,
+    state: Array,
 ) -> int:
-    """Draw from all links at once, and again if an earlier link lists the word. That is exact."""
+    """Draw from all links at once, and again if the word is hidden or cut. That is exact.
+
+    Returns -1 after too many tries.
+    """
     masses, scales = stack(_CHAIN, np.float64), stack(_CHAIN, np.float64)
-    total = 0.0
+    weights, total = pointer(chain, np.float64), 0.0
     for link in range(0, last + 1, _LINK):
         level, low, high = (
             level_of(layout, chain[link + _N]),
             chain[link + _LOW],
             chain[link + _HIGH],
         )
-        scales[link] = math.exp(power * pointer(chain, np.float64)[link + _WEIGHT])
+        scales[link] = math.exp(power * weights[link + _WEIGHT])
         masses[link] = scales[link] * _reach(level, low, high, power, sums, np.inf)[1]
         total += masses[link]
-    for _ in range(_TRIES if 1e-250 < total < 1e250 else 0):
+    uncut = top_k >= len(listing) and top_p >= 1
+    for _ in range(0 if not 1e-250 < total < 1e250 else _TRIES if uncut else _TRIES // 16):
         point, link = total * _uniform(state), 0
         while link < last and point >= masses[link]:
             point -= masses[link]
@@ -264,9 +363,18 @@ def _draw(
         if point < masses[link]:
             level = level_of(layout, chain[link + _N])
             low, high = chain[link + _LOW], chain[link + _HIGH]
-            at = _reach(level, low, high, power, sums, point / scales[link])[0]
-            word = integer(pointer(level[RECORDS], np.int32)[level[WIDTH] * at])
-            if _is_choice(layout, chain, link, word):
+            at = level[WIDTH] * _reach(level, low, high, power, sums, point / scales[link])[0]
+            word = integer(pointer(level[RECORDS], np.int32)[at])
+            score = (
+                weights[link + _WEIGHT] + pointer(level[RECORDS], np.float32)[at + LOG_PROBABILITY]
+            )
+            met[START] += 1  # a new stamp, kept in a place that no choice needs
+            if _is_choice(layout, chain, link, word) and (
+                uncut
+                or _makes_the_cut(
+                    layout, chain, last, listing, word, score, top_k, top_p, met, met[START]
+                )
+            ):
                 return word
     return -1
 
@@ -294,6 +402,7 @@ def sample(
     top_p: float,
     sums: Floats,
     state: Array,
+    met: Floats,
     words: Ids,
     scores: Floats,
     out: Ids,
@@ -309,11 +418,13 @@ def sample(
     _start(model, context, nodes)
     for done in range(len(out)):
         last, word = _link(model, nodes, chain), -1
-        if top_k == len(words) and top_p >= 1:
-            word = _draw(model, chain, last, power, sums, state)
+        if top_k > 3 and top_p > 0.2:  # else too few draws would make the cut
+            word = _draw(model, chain, last, listing, power, top_k, top_p, sums, met, state)
         k = top_k if top_p >= 1 else min(top_k, 8)
         while word < 0:  # look at more of the best words until they make up top_p
-            found = _best(model, chain, last, k, listing, listing[:0], integer(0), ids, logs)
+            found = _best(
+                model, chain, last, k, listing, listing[:0], integer(0), integer(0), ids, logs
+            )
             count, mass = 0, 0.0
             while count < found and (mass < top_p or top_p >= 1):
                 mass += math.exp(_LN10 * scores[count])

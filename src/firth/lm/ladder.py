@@ -1,7 +1,7 @@
 """Shannon's series of approximations to a language (1948, section 3)."""
 
 import math
-from collections.abc import Callable
+import unicodedata
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -42,8 +42,8 @@ def ladder(
     if corpus.tokenizer.unit == "char":
         raise InputError("The ladder needs words, and finds their letters itself. Drop the unit.")
     corpus = corpus.select(np.arange(0, len(corpus), -(-len(corpus.ids) // _ENOUGH)))
-    lettered = {word for word in corpus.vocabulary.words[3:] if any(map(str.isalpha, word))}
-    plain = [[word for word in sentence if word in lettered] for sentence in corpus]
+    spelling = {word: "".join(filter(_is_letter, word)) for word in corpus.vocabulary.words[3:]}
+    plain = (list(filter(None, map(spelling.get, sentence))) for sentence in corpus)
     lines = [join(sentence, corpus.tokenizer, starts=False) for sentence in plain if sentence]
     spelt = Corpus.from_texts(["\n".join(lines)], unit="char", pretokenized=True)
     spelt.require_words()
@@ -53,17 +53,20 @@ def ladder(
     for unit, source, highest in ("letters", spelt, letters), ("words", corpus, words):
         for order in range(1, whole_number(unit, highest, 0, 20) + 1):
             model = LanguageModel.train(source, order, smoothing="mle")
-            sample = _fill(lambda m=model: m.generate(seed=int(random.integers(2**62))), width)  # type: ignore[misc]
-            sample = sample[:width] if unit == "letters" else sample
+            sample = _fill(model, width, random)
             rungs.append(Rung(unit, order, model.evaluate(source).bits_per_token, sample))
     return rungs
 
 
-def _fill(sentence: Callable[[], str], width: int) -> str:
+def _is_letter(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LM"
+
+
+def _fill(model: LanguageModel, width: int, random: np.random.Generator) -> str:
     """Sentences up to about `width` characters, cut at a space."""
     text = ""
     for _ in range(10 * width):
-        text = f"{text} {sentence()}".strip()
+        text = f"{text} {model.generate(seed=int(random.integers(2**62)))}".strip()
         if len(text) >= width:
             break
     end = text.rfind(" ", width // 2, width + 1) if len(text) > width else width

@@ -14,8 +14,8 @@ from firth._core.intrinsics import Pointer, address, count_below, integer, point
 from firth._core.jit import inline, kernel
 
 WORD, LOG_PROBABILITY, BACKOFF, FIRST_CHILD = range(4)  # the columns of a record
-RECORDS, SIZE, WIDTH, HINTS, BASES, SCALE, FIRST_BLOCK = range(7)  # the row of an order
-ORDER, FLAT, PENALTY = range(3)  # the row of settings; PENALTY is a float64
+RECORDS, SIZE, WIDTH, HINTS, BASES, SCALE, FIRST_BLOCK, PEAKS = range(8)  # the row of an order
+ORDER, FLAT, PENALTY, INTERPOLATED = range(4)  # the row of settings; PENALTY is a float64
 ROW = 8
 
 BASE_BITS = 12  # every 4,096th record has its 64-bit child offset stored

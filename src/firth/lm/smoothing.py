@@ -210,8 +210,8 @@ def _smooth(
         if total == 0 or (backs_off and left == 0):  # leave something, as SRILM does
             total, left = total + 1, 1.0
         weight = left / total / unseen if backs_off else left / total
-        weights[context] = weight
+        weights[context], alone = weight, backs_off or rule == _STUPID
         for i in range(low, high):
             own = max(counts[i] - subtract[min(max(counts[i], 0), top)], 0.0) / total
-            borrowed = 0.0 if backs_off and counts[i] > 0 else weight * probabilities[i]
+            borrowed = 0.0 if alone and counts[i] > 0 else weight * probabilities[i]
             probabilities[i] = min(own + borrowed, 1.0)

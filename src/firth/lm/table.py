@@ -43,6 +43,7 @@ class NgramTable(Scorer):
         self.evidence, self.rule, self.penalty = evidence, rule, penalty
         self._layout = layout = trie.layout.copy()
         layout[0, search.FLAT] = rule == "uniform"
+        layout[0, search.INTERPOLATED] = rule == "interpolate"
         layout.view(np.float64)[0, search.PENALTY] = penalty
         if rule == "uniform":
             self._uniform = Level.empty(len(possible), top=True)
@@ -51,6 +52,8 @@ class NgramTable(Scorer):
             layout[1, :3] = self._uniform.records.ctypes.data, len(possible), 2
         blocks = (layout[1:, search.SIZE] >> choosing.BLOCK_BITS) + 1
         layout[1:, search.FIRST_BLOCK], self._blocks = blocks.cumsum() - blocks, int(blocks.sum())
+        self._peaks = np.zeros(self._blocks, np.float32)  # filled in as blocks are visited
+        layout[1:, search.PEAKS] = self._peaks.ctypes.data + 4 * layout[1:, search.FIRST_BLOCK]
         self._sums: tuple[float, Floats] = 0.0, np.zeros(0)  # the sampler's, for one temperature
         self._sums_lock = threading.Lock()
 
@@ -105,11 +108,12 @@ class NgramTable(Scorer):
     def best(self, context: Ids, k: int, among: Candidates | None = None) -> tuple[Ids, Floats]:
         k = min(k, len(self.possible))
         words, scores = np.empty(k, np.int32), np.empty(k)
+        listing, rank, first, ranks = self._listing(context), _NO_IDS, 0, 0
         if among:
-            listing = among.by_rank[among.first : among.last], among.rank, among.first
-        else:
-            listing = self._likeliest, _NO_IDS, 0
-        found = choosing.best(self._layout, context, *listing, words, scores)
+            rank, first, ranks = among.rank, among.first, among.last - among.first
+            if 100 * ranks < len(listing):  # else the best of them come early among all words
+                listing = among.by_rank[first : among.last]
+        found = choosing.best(self._layout, context, listing, rank, first, ranks, words, scores)
         return words[:found], scores[:found]
 
     def sample(
@@ -118,18 +122,19 @@ class NgramTable(Scorer):
         size, temperature = len(self.possible), float(how.temperature)
         cuts = min(how.top_k or size, size), float(how.top_p)
         state = random.integers(2**64, size=1, dtype=np.uint64)
-        step = _SLICE if how.top_p == 1 and not how.top_k else _SLICE // 32
-        scratch = np.empty(size, np.int32), np.empty(size)
+        step = _SLICE if how.top_p == 1 and not how.top_k else _SLICE // 16
+        scratch = np.zeros(size), np.empty(size, np.int32), np.empty(size)
         out = np.empty(min(how.max_tokens, step), np.int32)
         for _ in range(count):
             words: list[int] = []
             recent = context
-            while room := min(how.max_tokens - len(words), step):
+            # The first word alone where there is no context yet, as its listing may differ.
+            while room := min(how.max_tokens - len(words), step if len(recent) else 1):
                 with self._sums_lock:
                     if self._sums[0] != temperature:
                         self._sums = temperature, np.zeros(self._blocks)
                     made = choosing.sample(
-                        *(self._layout, recent, self._likeliest, temperature, *cuts),
+                        *(self._layout, recent, self._listing(recent), temperature, *cuts),
                         *(self._sums[1], state, *scratch, out[:room]),
                     )
                 words += out[:made].tolist()
@@ -138,6 +143,15 @@ class NgramTable(Scorer):
                 recent = np.concatenate([recent, out[:made]])[-self.order :]
             yield words
 
+    def _listing(self, context: Ids) -> Ids:
+        """Every word, best first at the end of a context's chain."""
+        flat = self.rule == "uniform" and self.order > 1 and len(context)
+        return self._by_id if flat else self._likeliest
+
+    @cached_property
+    def _by_id(self) -> Ids:
+        return np.arange(len(self.possible), dtype=np.int32)
+
     @cached_property
     def _unigrams(self) -> Floats:
         with np.errstate(all="ignore"):
@@ -145,5 +159,6 @@ class NgramTable(Scorer):
 
     @cached_property
     def _likeliest(self) -> Ids:
-        with np.errstate(all="ignore"):
-            return np.argsort(-self.trie[1].log_probabilities).astype(np.int32)
+        bits = self.trie[1].log_probabilities.view(np.uint32).astype(np.uint64)
+        keys = (bits & np.uint64(0x7FFFFFFF)) << np.uint64(32) | self._by_id.astype(np.uint64)
+        return np.sort(keys).astype(np.int32)  # the size of a log probability sorts as its bits do

@@ -26,7 +26,7 @@ def comparison(result: Comparison) -> Figure:
         "field": "smoothing",
         "type": "nominal",
         "sort": list(dict.fromkeys(worst_first)),
-        "title": None,
+        "title": "Smoothing",
     }
     return Figure.of(
         "Perplexity by order and smoothing",

@@ -173,8 +173,8 @@ class Corpus:
         cls, sentences: Iterable[Sequence[str]], *, weights: ArrayLike | None = None
     ) -> "Corpus":
         """One document of sentences that are lists of tokens, which are taken as they are."""
-        lists = (s if isinstance(s, list | tuple | str) else list(s) for s in sentences)
-        batches = batched(lists, len, PIECE // 8)
+        rest = iter(sentences)
+        batches = iter(lambda: list(islice(rest, 2048)), [])
         text = number(batches, lambda batch: (pack_sentences(batch), np.array([len(batch)])), 1)
         count = len(text.offsets) - 1
         corpus = cls(

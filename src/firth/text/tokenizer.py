@@ -223,20 +223,22 @@ class Tokenizer:
 
 def pack_sentences(sentences: Sequence[Sequence[str]]) -> Words:
     """Lists of tokens in the form that kernels take."""
-    if any(isinstance(sentence, str | bytes) for sentence in sentences):
+    kinds = set(map(type, sentences))
+    if any(issubclass(kind, str | bytes) or not issubclass(kind, Iterable) for kind in kinds):
         raise InputError(
-            "Strings and lists of tokens are mixed. Give texts to Corpus.from_texts and lists "
-            "of tokens to Corpus.from_sentences."
+            "Lists of tokens are mixed with something else. Give texts to Corpus.from_texts "
+            "and lists of tokens to Corpus.from_sentences."
         )
+    if not kinds <= {list, tuple}:
+        sentences = list(map(list, sentences))
     ends = np.fromiter(map(len, sentences), np.int32, len(sentences)).cumsum(dtype=np.int32)
-    tokens = list(chain.from_iterable(sentences))
     try:
-        text = encode("\0".join(tokens)) + PADDING
+        text = encode("\0".join(map("\0".join, filter(None, sentences)))) + PADDING
     except TypeError:
         raise InputError("A token is not a string. Convert each one with str().") from None
     stops = np.flatnonzero(np.frombuffer(text, np.uint8)[: 1 - len(PADDING)] == 0).astype(np.int32)
-    if len(stops) != len(tokens):  # some token holds a NUL
-        return pack(list(map(encode, tokens)))._replace(line_ends=ends)
+    if len(stops) != ends[-1:].sum():  # some token holds a NUL, or there is none
+        return pack(list(map(encode, chain.from_iterable(sentences))))._replace(line_ends=ends)
     return Words(text, np.concatenate([np.zeros(1, np.int32), stops[:-1] + 1]), stops, ends)
 
 

@@ -161,7 +161,7 @@ class VocabularyBuilder:
         missing = np.flatnonzero(ids < 0)
         done = 0
         while done < len(missing):  # most are repeats, so room is made for a few at a time
-            batch = missing[done : done + max(self._size // 4, 1024)]
+            batch = missing[done : done + max(self._size // 4, 8192)]
             starts, ends, found = words.starts[batch], words.ends[batch], ids[batch]
             table = self._with_room(len(batch), int((ends - starts).sum()))
             kernels.add_missing(table, words.text, starts, ends, found)
