@@ -25,6 +25,10 @@ _HOMES = {
     "mix": "firth.lm.mixing",
     "plot": "firth.plots",
     "rescore": "firth.lm.rescoring",
+    "Vectors": "firth.vectors.model",
+    "stability": "firth.vectors.experiments",
+    "study": "firth.vectors.experiments",
+    "contextual": "firth.vectors.contextual",
 }
 __all__ = list(_HOMES)
 
@@ -45,6 +49,10 @@ if TYPE_CHECKING:
     from firth.plots import plot as plot
     from firth.text.corpus import Corpus as Corpus
     from firth.text.tokenizer import Tokenizer as Tokenizer
+    from firth.vectors.contextual import contextual as contextual
+    from firth.vectors.experiments import stability as stability
+    from firth.vectors.experiments import study as study
+    from firth.vectors.model import Vectors as Vectors
 
 
 def __getattr__(name: str) -> Any:

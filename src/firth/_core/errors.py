@@ -18,6 +18,12 @@ class NotTextError(InputError):
     """A binary file where text was expected."""
 
 
+class UnknownWordError(FirthError, KeyError):
+    """A word that a model does not have."""
+
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
 class FileError(FirthError, OSError):
     """A file that cannot be read or written."""
 

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TypeAlias, cast
@@ -49,7 +49,7 @@ def plain_suffix(path: PathLike) -> str:
     return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
 
-def read_blocks(path: PathLike, size: int = 1 << 20) -> Iterator[bytes]:
+def read_blocks(path: PathLike, size: int = 1 << 20) -> Generator[bytes, None, None]:
     """The bytes of a file or of standard input (`-`), decompressed if need be."""
     from xopen import xopen
 

@@ -19,7 +19,8 @@ _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, 16)
 
 
-def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
+def operation(define: Callable[..., Any]) -> Callable[..., Any]:
+    """Make an operation of a function from argument types to a signature and a code writer."""
     return cast(Callable[..., Any], intrinsic(prefer_literal=True)(define))
 
 
@@ -32,7 +33,7 @@ def _as_pointer(context: Any, builder: Any, kind: Any, value: Any, to: Any) -> A
     return builder.bitcast(value, to.as_pointer())
 
 
-@_operation
+@operation
 def pointer(_: Any, place: Any, dtype: Any) -> Any:
     """pointer(place, np.int32): the memory at `place` as items of that type."""
 
@@ -43,7 +44,7 @@ def pointer(_: Any, place: Any, dtype: Any) -> Any:
     return types.CPointer(dtype.instance_type)(place, dtype), build
 
 
-@_operation
+@operation
 def address(_: Any, place: Any) -> Any:
     """The address of the first byte of an array, a bytes object or a pointer."""
 
@@ -53,7 +54,7 @@ def address(_: Any, place: Any) -> Any:
     return types.int64(place), build
 
 
-@_operation
+@operation
 def stack(_: Any, count: Any, dtype: Any) -> Any:
     """Uninitialised scratch space for a constant number of items, private to the call."""
 
@@ -64,7 +65,7 @@ def stack(_: Any, count: Any, dtype: Any) -> Any:
     return types.CPointer(dtype.instance_type)(count, dtype), build
 
 
-@_operation
+@operation
 def prefetch(_: Any, place: Any) -> Any:
     """Start loading the cache line at an address. Any address is safe."""
 
@@ -78,7 +79,7 @@ def prefetch(_: Any, place: Any) -> Any:
     return types.void(place), build
 
 
-@_operation
+@operation
 def select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     """`yes if condition else no` for two floats, with no branch to mispredict."""
 
@@ -91,7 +92,7 @@ def select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     return types.float64(condition, yes, no), build
 
 
-@_operation
+@operation
 def load8(_: Any, place: Any) -> Any:
     """The eight bytes at any address, as a uint64."""
 
@@ -101,7 +102,7 @@ def load8(_: Any, place: Any) -> Any:
     return types.uint64(place), build
 
 
-@_operation
+@operation
 def count_below(_: Any, place: Any, stride: Any, count: Any, limit: Any) -> Any:
     """Of eight int32 a constant `stride` apart, how many of the first `count` are below `limit`."""
 
@@ -121,7 +122,7 @@ def count_below(_: Any, place: Any, stride: Any, count: Any, limit: Any) -> Any:
     return types.int64(place, stride, count, limit), build
 
 
-@_operation
+@operation
 def copy16(_: Any, target: Any, source: Any) -> Any:
     """Copy sixteen bytes between any two addresses."""
 
@@ -133,7 +134,7 @@ def copy16(_: Any, target: Any, source: Any) -> Any:
     return types.void(target, source), build
 
 
-@_operation
+@operation
 def find16(_: Any, place: Any, wanted: Any) -> Any:
     """Where the first byte in the constant string `wanted` is among 16 bytes; 16 if none is."""
 

@@ -17,7 +17,7 @@ from numba.core.caching import FunctionCache
 F = TypeVar("F", bound=Callable[..., object])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_CORE = {__file__, str(Path(__file__).with_name("intrinsics.py"))}
+_CORE = {str(Path(__file__).with_name(name)) for name in ("jit.py", "intrinsics.py", "simd.py")}
 
 
 def kernel(func: F) -> F:

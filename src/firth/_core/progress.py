@@ -40,6 +40,13 @@ def show_progress(listener: Listener | None = None) -> Iterator[None]:
         display.close()
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hide the stages of work that is itself one step of a larger stage."""
+    with show_progress(lambda *_: None):
+        yield
+
+
 class _Display:
     """Silent for quick jobs; then a bar on a terminal, and a line now and then in a log."""
 

@@ -3,6 +3,7 @@
 import dataclasses
 import html
 import math
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
@@ -23,19 +24,26 @@ class Table(list[Row]):
     def columns(self) -> Sequence[str]:
         return self._columns or (getattr(self[0], "_fields", ()) if self else ())
 
+    def shown(self) -> "Table[Any]":
+        """The table that is displayed, which a subclass may give more columns."""
+        return Table(self, self.columns)
+
     def to_dicts(self) -> list[dict[str, Any]]:
         """One dictionary for each row, ready for JSON or a data frame."""
-        return [dict(zip(self.columns, map(plain, row), strict=True)) for row in self]
+        shown = self.shown()
+        return [dict(zip(shown.columns, map(plain, row), strict=True)) for row in shown]
 
     def __str__(self) -> str:
-        return _as_text(self.columns, self) if self else "(no rows)"
+        shown = self.shown()
+        return _as_text(shown.columns, shown)
 
     def __repr__(self) -> str:
-        shown = self[:_MOST_ROWS_SHOWN]
-        return (_as_text(self.columns, shown) if self else "(no rows)") + self._rest("\n")
+        shown = self.shown()
+        return _as_text(shown.columns, shown[:_MOST_ROWS_SHOWN]) + self._rest("\n")
 
     def _repr_html_(self) -> str:
-        return _as_html(self.columns, self[:_MOST_ROWS_SHOWN]) + self._rest("")
+        shown = self.shown()
+        return _as_html(shown.columns, shown[:_MOST_ROWS_SHOWN]) + self._rest("")
 
     def _rest(self, before: str) -> str:
         more = len(self) - _MOST_ROWS_SHOWN
@@ -53,7 +61,8 @@ class Record:
     def __repr__(self) -> str:
         tables, pairs = self._parts()
         width = max((len(name) for name, _ in pairs), default=0)
-        lines = "\n".join(f"{name:{width}}  {cell(value)}" for name, value in pairs)
+        wrapper = textwrap.TextWrapper(100, subsequent_indent=" " * (width + 2))
+        lines = "\n".join(wrapper.fill(f"{name:{width}}  {cell(value)}") for name, value in pairs)
         return "\n\n".join(filter(None, [*map(str, tables), lines]))
 
     def _repr_html_(self) -> str:
@@ -116,6 +125,8 @@ def _width(text: str) -> int:
 
 
 def _as_text(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    if not rows:
+        return "(no rows)"
     padded = []
     for name, values in zip(columns, zip(*rows, strict=True), strict=True):
         cells = [cell(name), *map(cell, values)]

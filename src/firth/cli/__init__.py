@@ -65,7 +65,7 @@ def _gather_numbers(arguments: Sequence[str]) -> list[str]:
     """Let an option take several numbers, as in `--prune 0 0 1`, by joining them with commas."""
     joined: list[str] = []
     for argument in arguments:
-        listing = joined[-2:-1] in (["--prune"], ["--orders"], ["--weights"])
+        listing = joined[-2:-1] in (["--prune"], ["--orders"], ["--weights"], ["--min-counts"])
         if listing and argument.replace(".", "", 1).isdigit() and not os.path.exists(argument):
             joined[-1] += f",{argument}"
         else:

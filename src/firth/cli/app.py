@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from firth import __version__
-from firth.cli import lm, lm_apply, lm_complete, lm_study  # noqa: F401 (they add their commands)
+from firth.cli import lm, lm_apply, lm_complete, lm_study, vectors, vectors_study  # noqa: F401 (they add their commands)
 from firth.cli.common import group
 
 app = group(
@@ -14,6 +14,7 @@ app = group(
     add_completion=True,
 )
 app.add_typer(lm.app, name="lm")
+app.add_typer(vectors.app, name="vectors")
 
 
 def _print_version(asked: bool) -> None:

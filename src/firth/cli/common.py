@@ -87,6 +87,22 @@ def show(result: Any, as_json: bool) -> None:
     print(to_json(result, indent=2) if as_json else result)
 
 
+def showing(figure: str | None, inputs: list[str], as_json: bool) -> Callable[[Any], None]:
+    """Check a figure's name now. The function returned prints a result and saves its figure."""
+    from firth.plots import plot
+    from firth.plots.figure import check_figure_output
+
+    if figure:
+        check_figure_output(figure, inputs)
+
+    def report(result: Any) -> None:
+        show(result, as_json)
+        if figure:
+            plot(result).save(figure)
+
+    return report
+
+
 def show_each(results: Iterable[Any]) -> None:
     """Print a JSON list as its items arrive."""
     opening = "["
@@ -118,11 +134,14 @@ def numbers(option: str, text: str, kind: Callable[[str], T]) -> list[T]:
 
 
 def open_model(path: str, threads: int | None = None) -> "LanguageModel":
-    """Load a model, checking all of it unless it is huge."""
+    """Load a language model, checking all of it unless it is huge."""
+    from firth.lm.model import LanguageModel
     from firth.loading import load
 
     small = os.path.isfile(path) and os.path.getsize(path) <= _VERIFIED_UP_TO
-    return load(path, verify=small, threads=threads)
+    if not isinstance(model := load(path, verify=small, threads=threads), LanguageModel):
+        raise InputError(f"{path} holds vectors, not a language model. Use `firth vectors`.")
+    return model
 
 
 def read_for(

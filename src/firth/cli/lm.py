@@ -247,7 +247,6 @@ def convert(
 ) -> None:
     """Convert between ARPA and firth's own format."""
     from firth.lm.model import check_model_output
-    from firth.loading import load
 
     check_model_output(target, [source])
-    save(load(source, verify=True, threads=threads), target, threads, json)
+    save(open_model(source, threads), target, threads, json)

@@ -20,6 +20,7 @@ from firth.cli.common import (
     numbers,
     open_model,
     show,
+    showing,
 )
 from firth.cli.lm import app
 from firth.lm.estimators import ESTIMATORS
@@ -132,13 +133,10 @@ def compare(
     from functools import partial
 
     from firth.lm.comparison import compare
-    from firth.plots import plot
-    from firth.plots.figure import check_figure_output
     from firth.text.corpus import Corpus
     from firth.text.tokenizer import Tokenizer
 
-    if figure:
-        check_figure_output(figure, corpus)
+    report = showing(figure, corpus, json)
     tokenizer = Tokenizer(unit=unit, pretokenized=pretokenized, keep_case=keep_case, lines=lines)
     read = partial(Corpus.read, tokenizer=tokenizer, encoding=encoding, threads=threads)
     result = compare(
@@ -150,6 +148,4 @@ def compare(
         seed=seed,
         threads=threads,
     )
-    show(result, json)
-    if figure:
-        plot(result).save(figure)
+    report(result)

@@ -70,7 +70,8 @@ class _Lines:
     """An ARPA file, read section by section."""
 
     def __init__(self, path: PathLike) -> None:
-        self.name, blocks = label(path), read_blocks(path)
+        self.name = label(path)
+        blocks: Iterator[bytes] = read_blocks(path)
         first = next(blocks, b"")
         blocks = chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

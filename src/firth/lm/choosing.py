@@ -12,6 +12,8 @@ import numpy as np
 from firth._core.arrays import Array, Floats, Ids, Offsets
 from firth._core.intrinsics import Pointer, integer, pointer, stack
 from firth._core.jit import inline, kernel
+from firth._core.randomness import uniform
+from firth._core.ranking import beats, sink
 from firth.lm.search import (
     BACKOFF,
     FIRST_BLOCK,
@@ -95,12 +97,6 @@ def _is_choice(layout: Pointer, chain: Pointer, link: int, word: int) -> bool:
 
 
 @inline
-def _beats(word: int, score: float, other: int, others_score: float) -> bool:
-    """The order of words: by score, and among equals by id."""
-    return score > others_score or (score == others_score and word < other)
-
-
-@inline
 def _skip(level: Pointer, at: int, high: int, floor: float) -> int:
     """Pass over whole blocks of records whose log probabilities are all below `floor`.
 
@@ -117,20 +113,6 @@ def _skip(level: Pointer, at: int, high: int, floor: float) -> int:
             break
         at += _BLOCK
     return at
-
-
-@inline
-def _sink(words: Pointer, scores: Pointer, size: int, at: int, word: int, score: float) -> None:
-    """Put an item at `at` of a heap whose worst item is first, and restore the order below it."""
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size:
-            child += _beats(words[child], scores[child], words[child + 1], scores[child + 1])
-        if not _beats(word, score, words[child], scores[child]):
-            break
-        words[at], scores[at] = words[child], scores[child]
-        at = child
-    words[at], scores[at] = word, score
 
 
 @inline
@@ -174,9 +156,9 @@ def _best(
             wanted = not len(rank) or (
                 0 <= word < len(rank) and 0 <= rank[word] - first_rank < ranks
             )
-            if wanted and _beats(word, score, words[0], scores[0]):
+            if wanted and beats(word, score, words[0], scores[0]):
                 if _is_choice(layout, chain, link, word):
-                    _sink(words, scores, k, integer(0), word, score)
+                    sink(words, scores, k, integer(0), word, score)
             elif link == last and wanted and not few and word > END:
                 break
             if not by_word and i & (_BLOCK - 1) == 0:
@@ -184,7 +166,7 @@ def _best(
     for size in range(k - 1, 0, -1):
         word, score = integer(words[size]), scores[size]
         words[size], scores[size] = words[0], scores[0]
-        _sink(words, scores, size, integer(0), word, score)
+        sink(words, scores, size, integer(0), word, score)
     while k and words[k - 1] < 0:
         k -= 1
     return k
@@ -235,15 +217,6 @@ def distribution(layout: Offsets, context: Ids, chances: Floats) -> None:
             if 0 <= ids[at] < len(chances):
                 score = weights[link + _WEIGHT] + values[at + LOG_PROBABILITY]
                 chances[ids[at]] = math.exp(_LN10 * score)
-
-
-@inline
-def _uniform(state: Array) -> float:
-    """SplitMix64, as a number in [0, 1)."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    x = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return float((x ^ x >> np.uint64(31)) >> np.uint64(11)) / 9007199254740992.0
 
 
 @inline
@@ -312,7 +285,7 @@ def _makes_the_cut(
         while i < high and weight >= score:
             at = level[WIDTH] * (listing[i] if bottom else i)
             other, others_score = integer(ids[at]), weight + values[at + LOG_PROBABILITY]
-            if not _beats(other, others_score, word, score):
+            if not beats(other, others_score, word, score):
                 if bottom and other > END:
                     break
             elif START < other < len(met) and met[other] != stamp:
@@ -356,7 +329,7 @@ def _draw(
         total += masses[link]
     uncut = top_k >= len(listing) and top_p >= 1
     for _ in range(0 if not 1e-250 < total < 1e250 else _TRIES if uncut else _TRIES // 16):
-        point, link = total * _uniform(state), 0
+        point, link = total * uniform(state), 0
         while link < last and point >= masses[link]:
             point -= masses[link]
             link += _LINK
@@ -385,7 +358,7 @@ def _draw_from_best(words: Ids, scores: Floats, count: int, power: float, state:
     for i in range(count):
         total += math.exp(power * (scores[i] - top))
         scores[i] = total
-    point = total * _uniform(state)
+    point = total * uniform(state)
     for i in range(count):
         if scores[i] > point:
             return int(words[i])

@@ -11,9 +11,9 @@ from firth._core.errors import InputError
 from firth._core.randomness import seeded
 from firth._core.results import Record, Table
 from firth.lm.estimators import ESTIMATORS, Estimator
-from firth.lm.evaluation import corpus_for, evaluate
+from firth.lm.evaluation import evaluate
 from firth.lm.training import Recipe, count_corpus, estimate
-from firth.text.corpus import Corpus, Text, as_corpus
+from firth.text.corpus import Corpus, Text, as_corpus, split_as
 from firth.text.tokenizer import TextOptions
 
 _RUN = 20  # neighbouring sentences held out together, so that a passage does not give itself away
@@ -73,7 +73,7 @@ def compare(
     try:
         for same_order in recipes:
             lexicon, trie, raw = count_corpus(training, same_order[0], threads)
-            held_out = corpus_for(lexicon, held_out, threads)
+            held_out = split_as(lexicon.tokenizer, held_out, threads)
             for index, recipe in enumerate(same_order):
                 result = evaluate(
                     *estimate(lexicon, trie, raw, recipe, threads)[:2], held_out, threads

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from firth._core.arrays import Array, Floats, Ids, Offsets, cut, offsets_of
-from firth._core.errors import InputError, warn
+from firth._core.errors import warn
 from firth._core.results import Record
 from firth._core.threads import run
 from firth.lm.lexicon import Encoded, Lexicon
 from firth.lm.scorer import Scorer
 from firth.lm.scoring import FEWEST_TO_JUDGE
 from firth.lm.stream import STOP, Markers, Stream, mark
-from firth.text.corpus import Corpus, Text, as_corpus
+from firth.text.corpus import Corpus, Text, split_as
 from firth.text.vocabulary import UNKNOWN, decode
 
 _EXAMPLES = 200  # unknown words kept to work out why they are unknown
@@ -110,20 +110,6 @@ def unknown_in(text: Encoded) -> Unknown:
     return Unknown(len(text.ids), len(missing), examples)
 
 
-def corpus_for(lexicon: Lexicon, text: Text, threads: int | None) -> Corpus:
-    """A text split as the model splits it."""
-    if not isinstance(text, Corpus):
-        return as_corpus(text, threads, tokenizer=lexicon.tokenizer)
-    if text.given_as_tokens or text.tokenizer.settings() == lexicon.tokenizer.settings():
-        return text
-    if text.read_again:
-        return text.read_again(tokenizer=lexicon.tokenizer)
-    raise InputError(
-        f"The Corpus is split as {text.tokenizer}, and the model as {lexicon.tokenizer}. "
-        "Give the model the text itself, or make the Corpus with tokenizer=model.tokenizer."
-    )
-
-
 def ids_for(lexicon: Lexicon, corpus: Corpus) -> Ids:
     """The model's id of each of a corpus's words, or -1."""
     words = corpus.vocabulary
@@ -160,7 +146,7 @@ def over_corpus(
 
 def evaluate(lexicon: Lexicon, scorer: Scorer, text: Text, threads: int | None) -> Evaluation:
     """Perplexity with and without the unknown words. Sentence weights count."""
-    corpus = corpus_for(lexicon, text, threads)
+    corpus = split_as(lexicon.tokenizer, text, threads)
 
     def summarise(scored: Scored, first: int) -> Array:
         ids, offsets = scored.stream

@@ -10,14 +10,14 @@ from firth._core.arrays import Array, Floats, Ids
 from firth._core.errors import InputError
 from firth._core.threads import in_order, run
 from firth.lm.building import TrieBuilder, blank_records, score_ngrams
-from firth.lm.evaluation import corpus_for, ids_for, score_ids
+from firth.lm.evaluation import ids_for, score_ids
 from firth.lm.lexicon import Lexicon
 from firth.lm.model import LanguageModel
 from firth.lm.renormalising import renormalise, require_back_off, without_first_word
 from firth.lm.smoothing import suffix_links
 from firth.lm.table import NgramTable
 from firth.lm.trie import Trie
-from firth.text.corpus import Corpus, Text
+from firth.text.corpus import Corpus, Text, split_as
 from firth.text.vocabulary import START, UNKNOWN, Spellings, VocabularyBuilder
 
 
@@ -39,7 +39,7 @@ def mix(
     everything = lexicon.vocabulary.packed(np.arange(len(lexicon.vocabulary)))
     own_ids = [model.vocabulary.find(everything) for model in models]
     if held_out is not None:
-        shares = _fit(lexicon, models, own_ids, corpus_for(lexicon, held_out, threads))
+        shares = _fit(lexicon, models, own_ids, split_as(lexicon.tokenizer, held_out, threads))
     else:
         shares = np.array(weights, np.float64)
         if shares.shape != (len(models),) or not (shares.min() > 0 and shares.sum() < np.inf):

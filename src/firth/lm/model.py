@@ -34,7 +34,7 @@ from firth.lm.scoring import DECLINE_UNKNOWN, ONE_SENTENCE
 from firth.lm.stream import Markers
 from firth.lm.table import NgramTable
 from firth.lm.training import Options, Recipe, TrainingOptions
-from firth.text.corpus import Corpus, Text, as_corpus
+from firth.text.corpus import Corpus, Text, as_corpus, split_as
 from firth.text.tokenizer import Splitter, TextOptions, Tokenizer
 from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, encode
 from firth.text.words import PADDING
@@ -206,7 +206,7 @@ class LanguageModel:
         if isinstance(sentences, str | bytes | os.PathLike):
             raise InputError("Expected many sentences, and got one. Use score(), or give a list.")
         if isinstance(sentences, Corpus):
-            sentences = evaluation.corpus_for(self.lexicon, sentences, threads)
+            sentences = split_as(self.tokenizer, sentences, threads)
         items, unknown = iter(sentences), Unknown()
         with stage("Scoring", len(sentences) if isinstance(sentences, list) else None) as advance:
             for part in in_order(
@@ -313,7 +313,7 @@ class LanguageModel:
 
     def keystrokes(self, text: Text, k: int = 3) -> Keystrokes:
         """The typing that `complete` saves on a text, with k suggestions on show."""
-        corpus = evaluation.corpus_for(self.lexicon, text, None)
+        corpus = split_as(self.tokenizer, text, None)
         return Completer(self.lexicon, self.scorer).keystrokes(corpus, whole_number("k", k, 1))
 
     def generate(

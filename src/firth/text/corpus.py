@@ -215,6 +215,22 @@ class Corpus:
             read_again=None,
         )
 
+    def repeated(self, sentences: Offsets) -> "Corpus":
+        """One unweighted document of the sentences with these numbers, which may repeat."""
+        lengths = np.diff(self.offsets)[sentences]
+        offsets = offsets_of(lengths)
+        places = np.repeat(self.offsets[sentences] - offsets[:-1], lengths)
+        places += np.arange(len(places))
+        return Corpus(
+            self.tokenizer,
+            self.vocabulary,
+            self.ids[places],
+            offsets,
+            np.array([0, len(sentences)]),
+            self.casing,
+            paths=self.paths,
+        )
+
     def frequencies(self) -> Array:
         """How often each word id occurs, with sentence weights counted."""
         if self.weights is None:
@@ -277,6 +293,20 @@ def as_corpus(text: Text, threads: int | None = None, **options: Unpack[TextOpti
             "text. Use Corpus.read(paths) to read the files, or Corpus.from_texts(strings)."
         )
     return Corpus.from_texts(items, threads=threads, **options)
+
+
+def split_as(tokenizer: Tokenizer, text: Text, threads: int | None) -> Corpus:
+    """A text split as a model with this tokenizer splits it."""
+    if not isinstance(text, Corpus):
+        return as_corpus(text, threads, tokenizer=tokenizer)
+    if text.given_as_tokens or text.tokenizer.settings() == tokenizer.settings():
+        return text
+    if text.read_again:
+        return text.read_again(tokenizer=tokenizer)
+    raise InputError(
+        f"The Corpus is split as {text.tokenizer}, and the model as {tokenizer}. "
+        "Give the model the text itself, or make the Corpus with tokenizer=model.tokenizer."
+    )
 
 
 def _from_open_file(file: Any, tokenizer: Tokenizer, threads: int | None) -> Corpus:

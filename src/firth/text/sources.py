@@ -28,6 +28,9 @@ from firth.text.vocabulary import decode, encode
 
 PIECE = 1 << 20  # about this much text is one task for a thread
 
+_VECTORS = re.compile(
+    rb"\d+ \d+\n\S+ (?:(?:-?\d+(?:\.\d+)?[ \n]){8}|[^\0]{0,4000}\0)"
+)  # word2vec's
 _ARPA = re.compile(rb"(?:#[^\n]*\n|\s)*\\data\\\s+ngram\s")
 # Places to cut prose, best first: a blank line, a line that ends a sentence, the end of a
 # sentence inside a line (after a word too long to be an abbreviation), any line end, any space.
@@ -108,7 +111,8 @@ def text_blocks(path: PathLike) -> Iterator[bytes]:
     """The bytes of a file that should hold text, not a model."""
     blocks = read_blocks(path, PIECE)
     first = next(blocks, b"")
-    if looks_like_model(first) or _ARPA.match(first, 0, 4096) or plain_suffix(path) == ".arpa":
+    exported = _ARPA.match(first, 0, 4096) or _VECTORS.match(first, 0, 8192)
+    if looks_like_model(first) or exported or plain_suffix(path) in (".arpa", ".vec"):
         raise ModelAsTextError(
             f"{label(path)} is a model, not text. Check the order of the arguments."
         )
