@@ -145,3 +145,8 @@ def test_the_prompt_answers_each_line(cli, model):
         cli("lm", "complete", "m.lm", "-k", 1, stdin="the United St\nthe United \n").out
         == "States\nStates\n"
     )
+
+
+def test_a_model_of_letters_finishes_the_word():
+    lm = LanguageModel.train(firth.Corpus.sample(unit="char"), 6)
+    assert lm.complete("We ask the Congr")[0].text == "We ask the Congress "

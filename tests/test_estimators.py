@@ -217,6 +217,9 @@ def test_counts_give_the_model_of_their_text(tmp_path, smoothing):
     [
         "cheap flights\t1200\niphone 12\t3\n",
         "1200\tcheap flights\r\n\r\n3\tiphone 12",
+        "cheap flights 1,200\niphone 12 3\n",
+        "id,query,count,year\n1,cheap flights,1200,2020\n2,iphone 12,3,2021\n",
+        "word1\tword2\tfreq\ncheap\tflights\t1200\niphone\t12\t3\n",
         "   1200 cheap flights\n      3 iphone 12\n",
         'Query log\n\nQuery,Count\ncheap flights,"1,200"\n,\n"iphone 12",3\n',
         "\ufeffn;query\n1200.0;Cheap flights\n3;iPhone 12\n",
@@ -238,3 +241,25 @@ def test_a_malformed_count_names_file_and_line(cli, tmp_path, bad, flag):
     result = cli("lm", "train", "log", "-o", "m.lm", flag)
     assert result.status == 1
     assert "log, line 4: " in result.err
+
+
+@pytest.mark.parametrize(
+    "text", ["the cat\t1990\t3\t2\n", "the,cat,3\nthe,dog,1\n", "a,b,count\nx,y,1\n"]
+)
+def test_a_table_whose_columns_are_unclear_is_refused(tmp_path, text):
+    (tmp_path / "table").write_text(text)
+    with pytest.raises(FirthError, match="columns"):
+        LanguageModel.from_counts(tmp_path / "table")
+
+
+def test_totals_include_successors_that_are_not_listed():
+    counts = {"i": 2533, "want": 927, "to": 2417, "i want": 827, "i i": 5, "want to": 608}
+    lm = LanguageModel.from_counts(counts, smoothing="mle")
+    assert (lm.prob("want", "i"), lm.prob("to", "i")) == (827 / 2533, 0)
+    assert lm.score("i want", bos=False) == pytest.approx(math.log10(2533 / 5877 * 827 / 2533))
+    smoothed = LanguageModel.from_counts(counts, smoothing="absolute")
+    assert smoothed.distribution("i").total == pytest.approx(1, abs=1e-6)
+    assert smoothed.explain("i want").steps[1].total == 2533
+    full = LanguageModel.train(sentences := random_sentences(1), 3)
+    for pruned in full.prune(size=20), LanguageModel.train(sentences, 3, prune=[0, 5]):
+        assert pruned.counts.total("w0") == full.counts.total("w0")

@@ -1,4 +1,5 @@
 import math
+import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -137,6 +138,21 @@ def test_a_saved_model_pickles_as_its_path_and_checks_it(tmp_path, sample):
     LanguageModel.train(sample, 1).save(path)
     with pytest.raises(FirthError, match="replaced by another model"):
         pickle.loads(sent)
+    assert pickle.loads(pickle.dumps(lm)).score("We must.") == lm.score("We must.")
+
+
+def score_with(sent):
+    return pickle.loads(sent).score("We must.")
+
+
+def test_workers_reopen_the_model_or_report_back(tmp_path, model, sample):
+    model.save(path := tmp_path / "m.lm")
+    sent = pickle.dumps(firth.load(path))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(score_with, [sent]) == model.score("We must.")
+        LanguageModel.train(sample, 1).save(path)
+        with pytest.raises(FirthError, match="replaced by another model"):
+            pool.apply(score_with, [sent])
 
 
 def test_results_show_text_as_text():

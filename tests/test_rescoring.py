@@ -92,3 +92,10 @@ def test_files_that_do_not_line_up(files, name, file, old, new, message):
     result = files("lm", "rescore", "m.lm", name, "--reference", "truth", "--weight", "lm=1")
     assert result.status == 1
     assert message in result.err
+
+
+@pytest.mark.parametrize("text", ["spk-0000 a\nspk-0001 b\n", "spk-17 a\nspk-18 b\n"])
+def test_plain_transcripts_are_not_taken_for_ranks(tmp_path, text):
+    (tmp_path / "text").write_text(text)
+    with pytest.raises(firth.FirthError, match=r"line 1: .*UTTERANCE"):
+        NBest.read(tmp_path / "text")

@@ -46,6 +46,14 @@ def shown(text, **options):
             "the cat sat on the mat . | it ran to mr. smith .",
         ),
         (" \n\n", ""),
+        ("<s> I am Sam. </s> <s>Sam I am</s>", "i am sam . | sam i am"),
+        (
+            "Turn on all the lights\nSet a timer for later\nShow me all the weather\nPlay some more music .",
+            None,
+        ),
+        ("Turn on the kitchen lights please\nWhat is the weather like today ?", None),
+        ("Sue has now moved to the U.S.\nTom still lives down on Main St.\nAnn stayed .", None),
+        ("i met ms. jones at acme inc. today", "i met ms . jones at acme inc. today"),
     ],
 )
 def test_prose(text, expected):

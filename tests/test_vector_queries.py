@@ -130,7 +130,7 @@ def test_verdicts(sample):
     assert Vectors(WORDS, noise + np.sign(noise[:, :1])).diagnose().cosines[
         0
     ].modes == pytest.approx((-0.5, 0.5), abs=0.05)
-    classic = Vectors.train(sample, epochs=5, learning_rate=0.025)
+    classic = Vectors.train(sample, epochs=5, learning_rate=0.025, sample=1e-3)
     assert classic.diagnose().verdict == classic.centred().diagnose().verdict == "collapsed"
     assert Vectors.train(sample, "one-hot").diagnose().cosines[0].variance == 0
 

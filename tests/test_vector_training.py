@@ -218,7 +218,7 @@ def test_training_goes_on_from_a_saved_model(tmp_path, method):
     first = firth.load(tmp_path / "v")
     barely = first.train_more(topical(20), epochs=1, learning_rate=1e-9)
     np.testing.assert_allclose(barely.vectors[: len(first)], first.vectors, atol=1e-4)
-    more = first.train_more(topical(topics=TOPICS[2:]))
+    more = first.train_more(topical())
     for topic in TOPICS[0], TOPICS[3]:
         assert {n.word for n in more.most_similar(topic[0], topn=7)} == set(topic[1:])
     assert more.counts.sum() == 2 * 1500 * 8

@@ -6,7 +6,7 @@ import mmap
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,22 @@ class Origin:
 
     path: str
     fingerprint: int
+    stamp: tuple[int, int, int] | None = field(compare=False)
+
+    @classmethod
+    def of(cls, path: PathLike, checksums: NDArray[np.uint32]) -> "Origin":
+        return cls(os.path.realpath(path), crc32(checksums.tobytes()), _stamp(path))
+
+    def unchanged(self) -> bool:
+        """Whether the path still leads to that file."""
+        return self.stamp is not None and _stamp(self.path) == self.stamp
+
+
+def _stamp(path: PathLike) -> tuple[int, int, int] | None:
+    if not os.path.isfile(path):
+        return None
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @dataclass(frozen=True)
@@ -97,7 +113,7 @@ def write(path: PathLike, contents: Contents) -> Origin:
                 done += len(part)
                 advance(len(part))
         file.write(checksums.data)
-    return Origin(os.path.realpath(path), crc32(checksums.data))
+    return Origin.of(path, checksums)
 
 
 def _pieces(arrays: Iterable[NDArray[Any]], position: int) -> Iterator[memoryview]:
@@ -161,7 +177,7 @@ def read(path: PathLike, *, verify: bool = False) -> Contents:
             .reshape(entry["shape"])
             for name, entry in entries.items()
         }
-        origin = Origin(os.path.realpath(path), crc32(checksums.tobytes()))
+        origin = Origin.of(path, checksums)
         return Contents(about["kind"], about["settings"], arrays, origin)
 
 

@@ -159,7 +159,7 @@ def score(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Print each line's log10 probability, a tab, and the line."""
+    """Print each line's log10 probability (log2 for an --nltk model), a tab, and the line."""
     from firth.text.sources import text_lines
 
     lm = open_model(model, threads)

@@ -18,6 +18,7 @@ from firth.lm.scorer import Scorer
 from firth.text.corpus import Corpus
 from firth.text.vocabulary import END, START
 
+_LONGEST_WORD = 30  # letters
 _RECENT = 2000  # characters of a long text that are looked at
 
 
@@ -47,13 +48,23 @@ class Completer:
         self._lexicon, self._scorer = lexicon, scorer
 
     def suggest(self, typed: str, k: int, length: int, beam: int) -> Table[Completion]:
-        """The k likeliest continuations of `length` tokens, or fewer if they end the sentence."""
+        """The k likeliest continuations of `length` tokens, or fewer if they end the sentence.
+
+        A model of letters goes on to the end of `length` words.
+        """
         before, prefix, context = self._read(typed)
-        beam = max(beam, k) if length > 1 else k
+        letters = self._lexicon.tokenizer.unit == "char"
+        beam = max(beam, k) if length > 1 or letters else k
+
+        def finished(ids: list[int]) -> bool:
+            tokens = self._lexicon.vocabulary.spell(ids) if letters else ()
+            breaks = sum(not _is_word(token) for token in tokens)
+            return ids[-1] == END or (breaks if letters else len(ids)) >= length
+
         paths = [(score, [word]) for word, score in self._best_words(context, prefix, beam)]
-        for _ in range(length - 1):
-            longer = [path for path in paths if path[1][-1] == END]
-            for score, ids in (path for path in paths if path[1][-1] != END):
+        for _ in range(length * _LONGEST_WORD if letters else length - 1):
+            longer = [path for path in paths if finished(path[1])]
+            for score, ids in (path for path in paths if not finished(path[1])):
                 words, scores = self._scorer.best(self._last(np.append(context, ids)), beam)
                 longer += [
                     (score + s, [*ids, w])

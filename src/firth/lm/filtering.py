@@ -161,7 +161,7 @@ class _Job:
             fields = ", ".join(map(repr, list(document)[:8]))
             raise _LineError(
                 at,
-                f"there is no string under {name!r} among {fields}. Mend the line, or use --field.",
+                f"no string under {name!r} (its fields: {fields}). Mend it, or use --field.",
             )
         return text
 

@@ -69,10 +69,11 @@ def train_on_counts(
         )
     orders = {n: (new_ids[rows], counts) for n, (rows, counts) in orders.items()}
     trie = _closure(listed, orders, len(lexicon.vocabulary), threads)
-    raw = _all_counts(trie, orders, threads)
-    return estimate(
-        lexicon, trie.up_to(recipe.order), raw[: recipe.order], recipe, threads
-    ), listed.paths
+    raw, unlisted = _all_counts(trie, orders, threads)
+    parts = estimate(
+        lexicon, trie.up_to(recipe.order), raw[: recipe.order], recipe, threads, unlisted
+    )
+    return parts, listed.paths
 
 
 def _read(given: GivenCounts, encoding: str | None, threads: int | None) -> Corpus:
@@ -126,15 +127,22 @@ def _closure(
 
 def _all_counts(
     trie: Trie, orders: dict[int, tuple[Ids, Offsets]], threads: int | None
-) -> list[Counts]:
-    """An n-gram with no count of its own occurs as often as it is continued, or preceded."""
-    links, raw = suffix_links(trie, threads), []
+) -> tuple[list[Counts], list[Counts | None]]:
+    """Each order's counts; and how much of its contexts' counts their successors leave over.
+
+    An n-gram with no count of its own occurs as often as it is continued, or preceded.
+    """
+    links, raw, unlisted = suffix_links(trie, threads), [], []
     above: Array = np.zeros(0)
     for n in range(trie.order, 0, -1):
-        counts = np.bincount(trie.locate(orders[n][0]), orders[n][1], trie[n].size)
-        if n < trie.order and not counts.all():
+        counts: Array = np.bincount(trie.locate(orders[n][0]), orders[n][1], trie[n].size)
+        if n < trie.order:
             contexts = np.concatenate([trie.shard(n + 1, c).owners() for c in trie.shards(n + 1)])
-            sums = [np.bincount(ends, above, len(counts)) for ends in (contexts, links[n])]
-            counts = np.where(counts > 0, counts, np.maximum(*sums))
+            continued, preceded = (
+                np.bincount(ends, above, len(counts)) for ends in (contexts, links[n])
+            )
+            left = (np.maximum(counts - continued, 0) * (trie[n].words != END)).astype(np.int64)
+            unlisted.append(Counts.of(left) if left.any() else None)
+            counts = np.where(counts > 0, counts, np.maximum(continued, preceded))
         raw.append(Counts.of((above := counts).astype(np.int64)))
-    return raw[::-1]
+    return raw[::-1], [None, *unlisted[::-1]]

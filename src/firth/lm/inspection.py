@@ -11,7 +11,7 @@ from firth.lm.lexicon import Lexicon, Sentence
 from firth.lm.scorer import Scorer
 from firth.lm.stream import STOP
 from firth.lm.table import NgramTable
-from firth.text.vocabulary import START
+from firth.text.vocabulary import END, START
 
 PlainEstimator: TypeAlias = Callable[[str, tuple[str, ...], "NgramCounts"], float]
 """estimator(word, context, counts) returns P(word | context)."""
@@ -41,7 +41,16 @@ class NgramCounts:
 
     def total(self, context: Sentence = ()) -> int:
         """How often any word followed a context."""
-        return int(self.after(self._ids(context, self.order - 1))[1].sum())
+        return self.total_after(self._ids(context, self.order - 1))
+
+    def total_after(self, context: Ids) -> int:
+        """`total` for word ids. Where successors were left out, the context's own count says."""
+        listed, evidence = int(self.after(context)[1].sum()), self._evidence[len(context)]
+        if evidence.discount and not evidence.pruned:
+            return listed
+        if not len(context) or context.min() < 0 or context[-1] == END:
+            return listed
+        return max(listed, int(self.of_rows(context[None])[0]))
 
     def successors(self, context: Sentence = ()) -> dict[str, int]:
         """The words that followed a context, with their counts, commonest first."""

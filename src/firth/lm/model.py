@@ -12,7 +12,7 @@ import numpy as np
 
 from firth._core import modelfile
 from firth._core.arrays import Floats
-from firth._core.errors import InputError, one_of, whole_number
+from firth._core.errors import FirthError, InputError, one_of, whole_number
 from firth._core.files import COMPRESSED, STANDARD_STREAM, PathLike, check_output, plain_suffix
 from firth._core.modelfile import Contents, Origin
 from firth._core.progress import stage
@@ -269,7 +269,7 @@ class LanguageModel:
             return 0.0
         if self.about["smoothing"] in ("mle", "add-k") and not self.about["prune"]:
             k = self.about["parameters"].get("k", 0)  # from the counts, so that 1/2 is exactly 0.5
-            total = self.counts.after(ids[:-1])[1].sum() + k * self.counts.vocabulary_size
+            total = self.counts.total_after(ids[:-1]) + k * self.counts.vocabulary_size
             return float((self.counts.of_rows(ids[None])[0] + k) / total) if total else 0.0
         return float(10.0 ** self.scorer.score(ids)[0][-1])
 
@@ -421,8 +421,8 @@ class LanguageModel:
         return token != SPECIALS[UNKNOWN] and token in self.vocabulary
 
     def __reduce__(self) -> Any:
-        """A saved model travels as its path; another, whole."""
-        if self._origin:
+        """A model travels as its path while its file is unchanged, and otherwise whole."""
+        if self._origin and self._origin.unchanged():
             return _reopen, (self._origin, self.tokenizer.given_function)
         if isinstance(self.scorer, NgramTable):
             return LanguageModel.from_contents, (self._contents(), self.tokenizer.given_function)
@@ -465,11 +465,28 @@ def check_model_output(
         raise InputError(f"{path} is a text, and the model would replace it. Choose another name.")
 
 
-def _reopen(origin: Origin, tokenizer: Splitter | None) -> LanguageModel:
-    contents = modelfile.read(origin.path)
-    if contents.origin != origin:
-        raise InputError(
-            f"{origin.path} has been replaced by another model since this one was opened. "
-            "Load it again, or save each model under a name of its own."
-        )
+def _reopen(origin: Origin, tokenizer: Splitter | None) -> Any:
+    try:
+        contents = modelfile.read(origin.path)
+        if contents.origin != origin:
+            raise InputError(
+                f"{origin.path} has been replaced by another model since this one was sent. "
+                "Load it again, or save each model under a name of its own."
+            )
+    except FirthError as error:
+        from multiprocessing import parent_process
+
+        if parent_process() is None:
+            raise
+        return _Unavailable(error)
     return LanguageModel.from_contents(contents, tokenizer)
+
+
+@dataclass(frozen=True)
+class _Unavailable:
+    """Fails on first use. A Pool waits for ever for a worker that fails while unpickling."""
+
+    error: FirthError
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("__") else self.error

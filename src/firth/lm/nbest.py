@@ -13,7 +13,7 @@ from firth._core.files import COMPRESSED, PathLike, label
 from firth.text.sources import text_lines
 
 _ESPNET = re.compile(r"(\d+)best(?:_recog/|\.)text$")
-_KALDI_KEY = re.compile(r"(.+)-(\d+)")
+_KALDI_KEY = re.compile(r"(.+)-(0|[1-9]\d*)")
 _TENSOR = re.compile(r"tensor\(\s*([^,)]+).*")
 _KALDI_TEXTS = ("text", "words_text", "words", "nbest.txt")
 _REFERENCES = ("reference.text", "reference.txt", "reference", "ref.txt", "ref")
@@ -158,7 +158,7 @@ class _Reader:
         texts, folder = self._keyed(iter(lines)), Path(path).parent
         files = [_first_of(folder, [name, f"{name}.txt"]) for name in ("ac_cost", "lm_cost")]
         acoustic, old_lm = (self._scores(file, texts) if file else {} for file in files)
-        ranked = defaultdict(list)
+        ranked, ranks = defaultdict(list), dict[str, tuple[float, str]]()
         for key, (place, text) in texts.items():
             if not (match := _KALDI_KEY.fullmatch(key)):
                 raise InputError(
@@ -166,7 +166,14 @@ class _Reader:
                     "Moses's 'id ||| text ||| features ||| score'. For ESPnet, name the folder."
                 )
             cost = acoustic.get(key, float(match[2]))  # with no costs, the rank stands in
+            ranks[match[1]] = min(ranks.get(match[1], (math.inf, place)), (int(match[2]), place))
             ranked[match[1]].append((int(match[2]), Hypothesis(text, -cost, -old_lm.get(key, 0.0))))
+        for key, (first, place) in ranks.items():
+            if first > 1:
+                raise InputError(
+                    f"{place}: the ranks of {key} start at {first}, so these ids do not end in a "
+                    "rank. Write them as UTTERANCE-1, UTTERANCE-2 and so on."
+                )
         return NBest(
             {key: [hypothesis for _, hypothesis in sorted(found)] for key, found in ranked.items()}
         )

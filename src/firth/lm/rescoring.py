@@ -136,6 +136,8 @@ def rescore(
             "unknown", given.get("lm", 0) * np.log10(model.prob("<unk>") or 10**_FLOOR)
         )
         vector = np.array([given.get(name, 0) for name in FEATURES], float)
+        if not np.isfinite(vector).all():
+            raise InputError(f"The weights are {weights}. Use finite numbers.")
     else:
         tuning = dev if isinstance(dev, NBest) else NBest.read(dev)
         if not tuning.references:

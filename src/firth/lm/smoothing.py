@@ -15,6 +15,7 @@ from firth.lm.trie import Trie
 from firth.text.vocabulary import SPECIALS, START
 
 _BACK_OFF = RULES.index("back-off")
+_UNIFORM = RULES.index("uniform")
 _STUPID = RULES.index("stupid")
 
 
@@ -23,7 +24,7 @@ class Evidence:
     """What one order's probabilities were worked out from.
 
     adjusted: the continuation counts that stood in for the raw ones.
-    pruned: for each context, the part of its total that pruned n-grams held.
+    pruned: for each context, the part of its total that pruned or unlisted n-grams held.
     """
 
     raw: Counts
@@ -74,10 +75,12 @@ def smooth(
     kept: list[Array] | None,
     nltk: bool,
     threads: int | None,
+    unlisted: list[Counts | None] | None = None,
 ) -> list[Evidence]:
     """Write the probabilities and weights into the trie, lowest order first.
 
     possible: which words can come next at all. kept: which n-grams outlive pruning, if any go.
+    unlisted: for each order's contexts, how often a word followed that the counts leave out.
     """
     chained = estimator.rule in ("interpolate", "back-off")
     links = suffix_links(trie, threads) if chained or estimator.continuation else []
@@ -96,7 +99,10 @@ def smooth(
         if nltk and n == 1 and estimator.name in ("witten-bell", "absolute", "kneser-ney"):
             discount = Discount()
         from_zero = discount.subtract[0] if nltk and estimator.name == "kneser-ney" else 0.0
-        job = _Job(trie, n, counts, kept[n - 1] if kept else None, estimator, discount, from_zero)
+        absent = unlisted[n - 1] if unlisted and not adjusted else None
+        job = _Job(
+            trie, n, counts, kept[n - 1] if kept else None, estimator, discount, from_zero, absent
+        )
         if n > 1 and chained:
             lower, pruned = job.run(lower, links[n - 1], threads)
             links[n - 1] = links[0]  # no longer needed
@@ -137,6 +143,7 @@ class _Job:
     estimator: Estimator
     discount: Discount
     from_zero: float
+    unlisted: Counts | None
 
     def run(
         self, lower: Array, links: Array | None, threads: int | None
@@ -159,7 +166,9 @@ class _Job:
                 probabilities[shard.ngrams] if n < trie.order else np.empty(len(below), np.float32)
             )
             weights = np.empty(len(shard.starts) - 1, np.float32)
-            lost = np.empty(len(weights), np.int64)
+            lost = np.zeros(len(weights), np.int64)
+            if self.unlisted:
+                lost += self.unlisted.between(shard.contexts)
             _smooth(shard.starts, counts, subtract, *settings, lower, below, out, weights, lost)
             if rule == _STUPID:
                 weights[:] = self.estimator.parameter or 1
@@ -170,7 +179,8 @@ class _Job:
             return store(pruned, contexts[0], lost)
 
         large = run(f"Smoothing {n}-grams", task, trie.shards(n), threads)
-        return probabilities, Counts.joined(pruned, large) if self.kept is not None else None
+        whole = self.kept is None and not self.unlisted
+        return probabilities, None if whole else Counts.joined(pruned, large)
 
 
 @kernel
@@ -194,7 +204,8 @@ def _smooth(
         probabilities[i] = lower[links[i]]
     for context in range(len(weights)):
         low, high = starts[context] - starts[0], starts[context + 1] - starts[0]
-        total, left, unseen, gone = reserve, reserve, 1.0, 0
+        total, unseen, gone = reserve + lost[context], 1.0, 0
+        left = reserve if rule == _UNIFORM else total
         for i in range(low, high):
             count = counts[i]
             share = abs(count) + reserve_per_word * (count != 0)
@@ -204,7 +215,7 @@ def _smooth(
             else:
                 left += subtract[min(count, top)] + reserve_per_word * (count != 0)
                 unseen -= probabilities[i] * (count != 0)
-        lost[context] = gone
+        lost[context] += gone
         left += gone
         backs_off = rule == _BACK_OFF and unseen > 1e-5  # else every word was seen: interpolate
         if total == 0 or (backs_off and left == 0):  # leave something, as SRILM does

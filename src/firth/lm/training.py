@@ -177,7 +177,12 @@ def choose_words(corpus: Corpus, recipe: Recipe, frequencies: Array) -> tuple[Le
 
 
 def estimate(
-    lexicon: Lexicon, trie: Trie, raw: list[Counts], recipe: Recipe, threads: int | None
+    lexicon: Lexicon,
+    trie: Trie,
+    raw: list[Counts],
+    recipe: Recipe,
+    threads: int | None,
+    unlisted: list[Counts | None] | None = None,
 ) -> Parts:
     """Smooth and prune counted n-grams. This writes into the trie."""
     estimator, possible, kept = recipe.estimator, lexicon.possible(), None
@@ -187,7 +192,7 @@ def estimate(
         kept[0][: len(SPECIALS)] = True
         kept[0] |= frequencies == 0
         possible &= kept[0]
-    evidence = smooth(trie, raw, estimator, possible, kept, recipe.nltk, threads)
+    evidence = smooth(trie, raw, estimator, possible, kept, recipe.nltk, threads, unlisted)
     if kept:
         trie, evidence = trie.keep(kept, threads), without_pruned(evidence, kept)
         lexicon = lexicon.keep(kept[0])

@@ -21,12 +21,16 @@ _HEADING = re.compile(
     r'(?:^|[\t,;])[" ]*(?:counts?|freq\w*|weights?|n|occurrences|hits|total)[" ]*(?:$|[\t,;])',
     re.IGNORECASE,
 )
+_TEXT_HEADING = re.compile(
+    r"(?:query|text|sentence|n-?gram|phrase|term|word|token|w)s?[ _]?\d*", re.IGNORECASE
+)
 _NUMBER = r'"?\d+(?:,\d{3})*(?:\.\d*)?"?'
 
 
 class _Layout(NamedTuple):
     separator: str
     first: bool  # the count comes before the text
+    columns: tuple[int, ...] = ()  # in a wider table, those of the text and then of the count
 
     def fits(self, line: str) -> bool:
         gap = rf" *{self.separator} *"
@@ -45,10 +49,11 @@ def counted_lines(parts: Iterable[bytes], name: str) -> Iterator[tuple[bytes, Of
     lines = [decode(line).rstrip("\r") for line in head[:_SAMPLE]]
     named = [i for i, line in enumerate(lines[:10]) if _HEADING.search(line)]
     skipped = named[0] + 1 if named and not re.search(r"\d\W*$|^\W*\d", lines[named[0]]) else 0
-    layout = _layout([line for line in lines[skipped:] if line.strip(' \t,;"')], name)
+    layout = _named_layout(lines[skipped - 1], name) if skipped else None
+    layout = layout or _layout([line for line in lines[skipped:] if line.strip(' \t,;"')], name)
     line = skipped + 1
     for part in chain([b"\n".join(head[skipped:])], parts):
-        data = _with_tabs(part, layout) if layout.separator in ",;" else part
+        data = _with_tabs(part, layout) if layout.separator in ",;" or layout.columns else part
         out, counts = np.empty(len(data), np.uint8), np.empty(len(data) // 2 + 1, np.int64)
         tabs = layout.separator != " "
         size, found, passed, whole = _take_counts(data, layout.first, tabs, out, counts)
@@ -63,8 +68,23 @@ def counted_lines(parts: Iterable[bytes], name: str) -> Iterator[tuple[bytes, Of
         yield out[:size].tobytes(), counts[:found].copy()
 
 
+def _named_layout(heading: str, name: str) -> _Layout | None:
+    """The layout that a row of more than two column names gives."""
+    separator = max("\t;,", key=heading.count)
+    cells = [cell.strip(' "') for cell in heading.rstrip(separator).split(separator)]
+    if len(cells) <= 2:
+        return None
+    texts = [i for i, cell in enumerate(cells) if _TEXT_HEADING.fullmatch(cell)]
+    counts = [i for i, cell in enumerate(cells) if _HEADING.search(cell)]
+    if not texts or len(counts) != 1:
+        raise InputError(
+            f"{name} has the columns {', '.join(cells)}. Name one 'text' and one 'count'."
+        )
+    return _Layout(separator, False, (*texts, *counts))
+
+
 def _layout(lines: list[str], name: str) -> _Layout:
-    layouts = [_Layout(separator, first) for separator in "\t;, " for first in (False, True)]
+    layouts = [_Layout(separator, first) for separator in "\t; ," for first in (False, True)]
     fitting = {layout: sum(map(layout.fits, lines)) for layout in layouts}
     best = max(layouts, key=lambda layout: fitting[layout] * (1 + (layout.separator == "\t")))
     if fitting[best] and fitting[best] == fitting[best._replace(first=not best.first)]:
@@ -72,17 +92,31 @@ def _layout(lines: list[str], name: str) -> _Layout:
             f"{name} has a number at both ends of its lines, so either could be the count. Put a "
             "tab between the text and the count, and a line with an ordinary word first."
         )
+    rows = (next(csv.reader([line[:9999]], delimiter=best.separator)) for line in lines)
+    wide = (
+        len(cells) > 2 and (best.separator != "\t" or cells[1 if best.first else -2].isdigit())
+        for cells in rows
+    )
+    if lines and best.separator != " " and all(wide):
+        raise InputError(
+            f"{name} has more columns than a text and a count. Remove the others, or put a row of "
+            "names on top with 'text' and 'count' among them."
+        )
     return best
 
 
 def _with_tabs(part: bytes, layout: _Layout) -> bytes:
     rows = []
     for line in decode(part).split("\n")[:-1]:
-        line = line.rstrip("\r" + layout.separator).replace("\t", " ").replace("\r", " ")
+        line = line.rstrip("\r" + layout.separator).replace("\r", " ")
         if '"' in line and len(line) < csv.field_size_limit():
             cells = next(csv.reader([line], delimiter=layout.separator, skipinitialspace=True))
         else:
             cells = line.split(layout.separator)
+        cells = [cell.replace("\t", " ") for cell in cells]
+        if layout.columns and line:
+            *text, count = (cells[i] if i < len(cells) else "" for i in layout.columns)
+            cells = [" ".join(text), count or "?"]
         at = 1 if layout.first else len(cells) - 1
         rows.append(f"{layout.separator.join(cells[:at])}\t{layout.separator.join(cells[at:])}\n")
     return encode("".join(rows))

@@ -77,7 +77,7 @@ def _undecodable(name: str, line: int, encoding: str | None, error: UnicodeError
         line += error.object[: error.start].count(b"\n")
         what = f"byte 0x{error.object[error.start]:02X}"
     return InputError(
-        f"{name}, line {line:,}: {what} is not valid {encoding}, though the text before it is. "
+        f"{name}, line {line:,}: {what} is not valid {encoding}, which the rest seems to be. "
         "Mend that line, or name the file's encoding with --encoding (encoding= in Python)."
     )
 

@@ -38,7 +38,7 @@ from firth.text.words import PADDING
 # its line up to its end, and its role as an abbreviation. A blank row follows the last.
 _START, _END, _KIND, _GAP, _WIDTH, _ROLE, _ROW = range(7)
 _TOUCHING, _SPACED, _NEW_LINE, _NEW_SENTENCE = range(4)
-_UNK = int.from_bytes(b"<unk>", "little")
+_UNK, _OPENING, _CLOSING = (int.from_bytes(tag, "little") for tag in (b"<unk>", b"<s>", b"</s>"))
 _LINES_JUDGED_TOGETHER = 200
 _WIDEST_WRAPPING = 160
 
@@ -153,6 +153,11 @@ def _find_tokens(text: Pointer, kind: Pointer, size: int, token: Pointer) -> int
                 gap, width = max(gap, _SPACED), width + (text[i] < 0x80 or text[i] >= 0xC0)
             i += 1
             continue
+        ahead = load8(address(text) + i)
+        marker = 3 if ahead & 0xFFFFFF == _OPENING else 4 if ahead & 0xFFFFFFFF == _CLOSING else 0
+        if marker and i + marker <= size:
+            i, gap, width = i + marker, _NEW_SENTENCE, 0
+            continue
         end, role = i + 1, 0
         if first <= DIGIT:
             end = _word_end(text, kind, i)
@@ -162,7 +167,7 @@ def _find_tokens(text: Pointer, kind: Pointer, size: int, token: Pointer) -> int
                     role = SHORTENED  # U.S., p.m.
                 if role & (TITLE | SHORTENED) and not LOWER <= kind[end + 1] <= DIGIT:
                     end += 1
-        elif load8(address(text) + i) & 0xFFFFFFFFFF == _UNK and i + 5 <= size:
+        elif ahead & 0xFFFFFFFFFF == _UNK and i + 5 <= size:
             end = i + 5
         elif first == PERIOD or text[i] == 45:  # "..." and "--" are one token each
             while end < size and text[end] == text[i]:
@@ -240,13 +245,15 @@ def _join_wrapped_lines(text: Pointer, token: Pointer, last: int) -> None:
     """Decide, a paragraph at a time, which line breaks are only spaces.
 
     A paragraph is hard-wrapped if it is punctuated and most of its lines that stop in the
-    middle of a sentence are full, so that the next word would not have fitted.
+    middle of a sentence are full, so that the next word would not have fitted. Bare lines
+    that all start with a capital are a list.
     """
     first = 0
     while first < last:
-        end, lines, width, stops = first, 0, 0, 0
+        end, lines, width, stops, inner = first, 0, 0, 0, False
         while lines < _LINES_JUDGED_TOGETHER:
             stops += PERIOD <= token[end + _KIND] <= ELLIPSIS
+            inner |= PERIOD <= token[end + _KIND] <= COMMA and token[end + _ROW + _GAP] < _NEW_LINE
             end += _ROW
             if token[end + _GAP] >= _NEW_LINE:
                 lines += 1
@@ -259,7 +266,7 @@ def _join_wrapped_lines(text: Pointer, token: Pointer, last: int) -> None:
         capitals = (
             token[_next_word(token, first) + _KIND] == UPPER or token[first + _GAP] < _NEW_LINE
         )
-        votes, wrapped, narrow = 0, False, width <= _WIDEST_WRAPPING
+        votes, flows, wrapped, narrow = 0, inner or lines < 3, False, width <= _WIDEST_WRAPPING
         for deciding in range(2 if punctuated else 0):
             for t in range(first + _ROW, end + _ROW, _ROW):
                 if token[t + _GAP] != _NEW_LINE:
@@ -273,16 +280,21 @@ def _join_wrapped_lines(text: Pointer, token: Pointer, last: int) -> None:
                     mark -= _ROW
                 runs_on = capitals and token[_next_word(token, t) + _KIND] == LOWER
                 unfinished = not PERIOD <= token[mark + _KIND] <= ELLIPSIS
+                unfinished &= not token[mark + _ROLE] & SHORTENED
                 unfinished |= runs_on and final != PERIOD
                 if not deciding:
-                    votes += (1 if 4 * filled > 3 * width else -2) * unfinished
+                    start, stop = token[t + _START], token[t + _END]
+                    opens = final <= DIGIT and token[t + _KIND] == UPPER and stop > start + 1
+                    opens = opens and _role(text, start, stop) & OPENER > 0
+                    votes += (1 if 4 * filled > 3 * width and not opens else -2) * unfinished
+                    flows |= token[t + _KIND] != UPPER
                     continue
                 runs_on |= token[before + _ROLE] == TITLE
                 runs_on |= capitals and narrow and text[token[before + _START]] == 44  # a comma
                 if (wrapped and 2 * filled > width) or (unfinished and runs_on):
                     unspaced = token[t + _KIND] == SOLO and final > DIGIT
                     token[t + _GAP] = _TOUCHING if unspaced else _SPACED
-            wrapped = votes > 0 and narrow and width >= (16 if lines > 3 else 30)
+            wrapped = votes > 0 and flows and narrow and width >= (16 if lines > 3 else 30)
         first = end
 
 
@@ -344,4 +356,6 @@ def _abbreviates(text: Pointer, kind: Pointer, token: Pointer, t: int, opening: 
     alone = True
     for i in range(start + 1, end):
         alone &= kind[i] == MARK
-    return token[word + _KIND] == UPPER and (role & RANK > 0 or (alone and text[start] != 73))
+    if token[word + _KIND] != UPPER:  # a rank needs no capital where the writer uses none
+        return bool(role & RANK and token[_next_word(token, opening) + _KIND] == LOWER)
+    return bool(role & RANK or (alone and text[start] != 73))

@@ -16,7 +16,7 @@ from firth.vectors.queries import Queries
 BINS = np.linspace(-1, 1, 101)
 SHIFTED, COLLAPSED = 0.2, 0.8  # mean cosines
 
-_FEWEST_DIRECTIONS = 0.06  # as a share of those that random vectors spread over
+_FEWEST_DIRECTIONS = 0.07  # as a share of those that random vectors spread over
 _HUB_QUERIES, _HUB_WORDS = 2000, 50_000
 
 _ADVICE = {

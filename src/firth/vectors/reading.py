@@ -17,7 +17,7 @@ from firth._core.memory import require_memory
 from firth._core.threads import in_order
 from firth.text.decimals import read_number
 from firth.text.decoding import check_encoding, decoded
-from firth.text.vocabulary import encode
+from firth.text.vocabulary import decode, encode
 from firth.text.words import split
 from firth.vectors import fasttext_file
 from firth.vectors.subwords import Subwords
@@ -128,7 +128,7 @@ def _word2vec(
     if not 0 < dim < 1 << 24:
         raise InputError(
             f"{name} is not word2vec, GloVe or fastText vectors: it starts with neither two sizes "
-            "nor a word and numbers. Name a file of vectors, or make one with `firth vectors train`."
+            "nor a word and numbers. Name a file of vectors."
         )
     words: list[bytes] = []
     parts = [np.zeros((0, dim), np.float32)]
@@ -184,7 +184,7 @@ def _text(
                 else "NaN, infinity or a comma"
             )
             raise InputError(
-                f"{name}, line {line:,}: the row of {bad.split()[0][:40].decode(errors='replace')!r} "
+                f"{name}, line {line:,}: the row of {decode(bad.split()[0][:40])!r} "
                 f"has {cause}. Mend it, or copy the file again if it is cut off."
             )
 
