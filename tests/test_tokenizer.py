@@ -48,7 +48,7 @@ def shown(text, **options):
         (" \n\n", ""),
         ("<s> I am Sam. </s> <s>Sam I am</s>", "i am sam . | sam i am"),
         (
-            "Turn on all the lights\nSet a timer for later\nShow me all the weather\nPlay some more music .",
+            "Turn on the lights\nSet a short timer\nShow me my inbox\nPlay some music .",
             None,
         ),
         ("Turn on the kitchen lights please\nWhat is the weather like today ?", None),

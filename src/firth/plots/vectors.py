@@ -84,8 +84,8 @@ def study(result: Study) -> Figure:
                 "x": _COSINE
                 | {
                     "title": "Cosine",
-                    "scale": {"domain": [-0.5, 1]},
-                    "axis": {"values": [-0.5, 0, 0.5, 1]},
+                    "scale": {"domain": [-1, 1]},
+                    "axis": {"values": [-1, -0.5, 0, 0.5, 1]},
                 },
                 "y": _SHARE | {"axis": None},
                 "color": {"field": "least", "type": "nominal", "title": "Minimum count"},
