@@ -217,6 +217,7 @@ def test_counts_give_the_model_of_their_text(tmp_path, smoothing):
     [
         "cheap flights\t1200\niphone 12\t3\n",
         "1200\tcheap flights\r\n\r\n3\tiphone 12",
+        "cheap flights, 1200,\niphone 12, 3,\n",
         "cheap flights 1,200\niphone 12 3\n",
         "id,query,count,year\n1,cheap flights,1200,2020\n2,iphone 12,3,2021\n",
         "word1\tword2\tfreq\ncheap\tflights\t1200\niphone\t12\t3\n",

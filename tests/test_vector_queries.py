@@ -50,7 +50,9 @@ def test_neighbours_are_gensims(ours, peer, name, arguments):
         ("distance", ["w1", "w2"]),
         ("distances", ["w1", ["w2", "w9"]]),
         ("n_similarity", [["w1", "w2"], ["w3"]]),
-        ("doesnt_match", [WORDS[:6]]),
+        ("doesnt_match", [[*WORDS[:6], "unknown"]]),
+        ("get_vector", [4]),
+        ("get_mean_vector", [["w1", "unknown", "w2"]]),
         ("most_similar_to_given", ["w9", WORDS[:6]]),
         ("closer_than", ["w1", "w5"]),
         ("rank", ["w1", "w5"]),
@@ -202,7 +204,7 @@ def test_commands(cli, sample):
     best = json.loads(cli("vectors", "similar", "v", "Congress", "--json").out)[0]
     assert best["word"] == firth.load("v").most_similar("congress")[0].word
     assert best["percentile"] == round(firth.load("v").percentile(best["similarity"]), 2)
-    assert "vectors, not a language model" in cli("lm", "info", "v").err
+    assert "Vectors, not a language model" in cli("lm", "info", "v").err
     assert "Did you mean 'congress'" in cli("vectors", "analogy", "v", "congres", "we", "i").err
     study = json.loads(
         cli(

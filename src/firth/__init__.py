@@ -29,6 +29,9 @@ _HOMES = {
     "stability": "firth.vectors.experiments",
     "study": "firth.vectors.experiments",
     "contextual": "firth.vectors.contextual",
+    "Speller": "firth.spell.speller",
+    "edit_distance": "firth.spell.distance",
+    "align": "firth.spell.distance",
 }
 __all__ = list(_HOMES)
 
@@ -47,6 +50,9 @@ if TYPE_CHECKING:
     from firth.lm.rescoring import rescore as rescore
     from firth.loading import load as load
     from firth.plots import plot as plot
+    from firth.spell.distance import align as align
+    from firth.spell.distance import edit_distance as edit_distance
+    from firth.spell.speller import Speller as Speller
     from firth.text.corpus import Corpus as Corpus
     from firth.text.tokenizer import Tokenizer as Tokenizer
     from firth.vectors.contextual import contextual as contextual

@@ -17,7 +17,7 @@ def load(
     verify: bool = False,
     threads: int | None = None,
 ) -> Any:
-    """Open a LanguageModel or Vectors: firth's own file, ARPA, or another tool's vectors.
+    """Open a LanguageModel, Speller or Vectors: firth's own file, ARPA, or another tool's vectors.
 
     tokenizer: the function that the model was trained with, if it was not firth's own.
     verify: check every byte against its checksum. Otherwise that is done only up to 64 MB,
@@ -43,6 +43,10 @@ def _class_of(kind: str, path: PathLike) -> Any:
         from firth.vectors.model import Vectors
 
         return Vectors
+    if kind == "speller":
+        from firth.spell.speller import Speller
+
+        return Speller
     raise InputError(f"{path} holds a {kind}, which this firth lacks. Upgrade firth.")
 
 

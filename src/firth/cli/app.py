@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from firth import __version__
-from firth.cli import lm, lm_apply, lm_complete, lm_study, vectors, vectors_study  # noqa: F401 (they add their commands)
-from firth.cli.common import group
+from firth.cli import lm, lm_apply, lm_complete, lm_study, spell, vectors, vectors_study  # noqa: F401 (they add their commands)
+from firth.cli.common import command, group
 
 app = group(
     "Fast probabilistic models of language.",
@@ -14,6 +14,8 @@ app = group(
     add_completion=True,
 )
 app.add_typer(lm.app, name="lm")
+app.add_typer(spell.app, name="spell")
+command(app, "firth distance intention execution --table")(spell.distance)
 app.add_typer(vectors.app, name="vectors")
 
 

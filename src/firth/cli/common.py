@@ -140,7 +140,7 @@ def open_model(path: str, threads: int | None = None) -> "LanguageModel":
 
     small = os.path.isfile(path) and os.path.getsize(path) <= _VERIFIED_UP_TO
     if not isinstance(model := load(path, verify=small, threads=threads), LanguageModel):
-        raise InputError(f"{path} holds vectors, not a language model. Use `firth vectors`.")
+        raise InputError(f"{path} holds {type(model).__name__}, not a language model. Name one.")
     return model
 
 

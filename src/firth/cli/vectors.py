@@ -60,12 +60,15 @@ def open_vectors(path: str, remedy: str | None = None, **options: Any) -> "Vecto
 
 
 def _save(vectors: "Vectors", output: str, format: str | None, json: bool) -> None:
+    from firth.vectors.writing import check_vectors_output
+
+    format = check_vectors_output(output, format)
     vectors.save(output, format)
     if json and output != STANDARD_STREAM:
         show(vectors.info(), json)
     else:
         print(
-            f"Wrote {output}: {len(vectors):,} words, {vectors.vector_size:,} dimensions.",
+            f"Wrote {output}: {len(vectors):,} words by {vectors.vector_size:,}, {format} format.",
             file=sys.stderr,
         )
 

@@ -382,7 +382,7 @@ class LanguageModel:
             tuple(about.get("weights", ())),
             "as in nltk.lm" if self.lexicon.nltk else "on" if any(self.lexicon.markers) else "off",
             table.evidence is not None,
-            sum(array.nbytes for array in self._contents().arrays.values()),
+            sum(array.nbytes for array in self.contents().arrays.values()),
         )
 
     def save(self, path: PathLike, *, threads: int | None = None) -> None:
@@ -391,7 +391,7 @@ class LanguageModel:
         if writes_arpa(path):
             write_arpa(path, self.lexicon, self.table, threads)
         else:
-            self._origin = modelfile.write(path, self._contents())
+            self._origin = modelfile.write(path, self.contents())
 
     @classmethod
     def from_contents(
@@ -404,7 +404,8 @@ class LanguageModel:
         model._origin = contents.origin
         return model
 
-    def _contents(self) -> Contents:
+    def contents(self) -> Contents:
+        """The model taken apart, as its file holds it."""
         settings = {
             "text": self.lexicon.settings(),
             "ngrams": self.table.settings(),
@@ -425,7 +426,7 @@ class LanguageModel:
         if self._origin and self._origin.unchanged():
             return _reopen, (self._origin, self.tokenizer.given_function)
         if isinstance(self.scorer, NgramTable):
-            return LanguageModel.from_contents, (self._contents(), self.tokenizer.given_function)
+            return LanguageModel.from_contents, (self.contents(), self.tokenizer.given_function)
         return LanguageModel, (self.lexicon, self.scorer, self.about)
 
     def __repr__(self) -> str:

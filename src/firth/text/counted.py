@@ -34,7 +34,7 @@ class _Layout(NamedTuple):
 
     def fits(self, line: str) -> bool:
         gap = rf" *{self.separator} *"
-        ends = rf"^ *{_NUMBER}{gap}\S" if self.first else rf"\S{gap}{_NUMBER}\s*$"
+        ends = rf"^ *{_NUMBER}{gap}\S" if self.first else rf"[^\s,;]{gap}{_NUMBER}[\s,;]*$"
         return bool(re.search(ends, line))
 
 
@@ -92,7 +92,9 @@ def _layout(lines: list[str], name: str) -> _Layout:
             f"{name} has a number at both ends of its lines, so either could be the count. Put a "
             "tab between the text and the count, and a line with an ordinary word first."
         )
-    rows = (next(csv.reader([line[:9999]], delimiter=best.separator)) for line in lines)
+    rows = (
+        next(csv.reader([line[:9999].rstrip(",;")], delimiter=best.separator)) for line in lines
+    )
     wide = (
         len(cells) > 2 and (best.separator != "\t" or cells[1 if best.first else -2].isdigit())
         for cells in rows

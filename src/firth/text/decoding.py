@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from firth._core.errors import InputError, NotTextError
+from firth._core.files import PathLike, label, read_blocks
 
 # What people really save in, each with a head start for being common. A few accented letters
 # fit many code pages about equally well, and then the commonest is the best guess.
@@ -36,7 +37,7 @@ def decoded(blocks: Iterable[bytes], name: str, encoding: str | None = None) -> 
     line = 1
     for block in chain(blocks, [b""]):
         if decoder is None and block.translate(None, _PLAIN):
-            encoding = _detect(block, name, line)
+            encoding = _detect(block, name)
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = decoder.decode(block, not block) if decoder else block.decode("ascii")
@@ -49,7 +50,7 @@ def decoded(blocks: Iterable[bytes], name: str, encoding: str | None = None) -> 
         yield text
 
 
-def _detect(block: bytes, name: str, line: int) -> str:
+def _detect(block: bytes, name: str) -> str:
     import chardet
 
     guesses = chardet.detect_all(
@@ -105,3 +106,24 @@ def undecoded(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
         raise InputError(f"{name} has CR alone for line ends, and only LF ends a line. Convert it.")
     yield first.removeprefix(codecs.BOM_UTF8)
     yield from blocks
+
+
+def read_exactly(path: PathLike, encoding: str | None = None) -> tuple[str, str]:
+    """A file's text with its line ends and byte-order mark, and the codec that restores it."""
+    data, name = b"".join(read_blocks(path)), label(path)
+    if encoding:
+        codec = check_encoding(encoding)
+    else:
+        codec = _detect(data, name) if data.translate(None, _PLAIN) else "utf-8"
+    codec = codecs.lookup(codec).name.removesuffix("-sig")
+    if codec in ("utf-16", "utf-32"):
+        codec += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    try:
+        text = data.decode(codec)
+    except UnicodeError as error:
+        raise _undecodable(name, 1, codec, error) from None
+    if text.encode(codec, "replace") != data:
+        raise InputError(
+            f"{name} would not come back byte for byte from {codec}. Save it as UTF-8."
+        )
+    return text, codec

@@ -91,6 +91,8 @@ def _pairs(name: str, lines: list[_Line], vectors: Queries, rows: dict[str, int]
     start += len(lines) > start + 1 and len(lines[start].fields) != widths[0] == len(
         lines[start + 1].fields
     )
+    alike = [i for i in range(start) if len(lines[i].fields) == widths[0]]
+    start = alike[1] if len(alike) > 1 else start  # only one such line can be the column names
     known = []
     for place, fields in lines[start if start <= _TITLE_LINES else 0 :]:
         if (rating := _rating(fields)) is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -90,7 +91,7 @@ class Queries:
         return isinstance(word, str) and self._find(word) >= 0
 
     def __getitem__(self, words: str | Iterable[str]) -> Array:
-        if isinstance(words, str):
+        if isinstance(words, str | int | np.integer):
             return self.get_vector(words)
         return np.array([self.get_vector(word) for word in words]).reshape(-1, self.vector_size)
 
@@ -124,10 +125,16 @@ class Queries:
         weights: Sequence[float] | None = None,
         pre_normalize: bool = True,
         post_normalize: bool = False,
+        ignore_missing: bool = True,
     ) -> Array:
         """The weighted mean of words' vectors, each at length 1 if `pre_normalize`."""
         if not len(keys):
             raise InputError("No words were given. Give at least one.")
+        if ignore_missing and (has := list(map(self._has_vector, keys))) and any(has):
+            keys, weights = (
+                list(compress(keys, has)),
+                None if weights is None else list(compress(weights, has)),
+            )
         shares = (
             np.ones(len(keys), np.float32) if weights is None else np.array(weights, np.float32)
         )
@@ -146,6 +153,8 @@ class Queries:
 
     def percentile(self, cosine: float) -> float:
         """The share of random pairs of words whose cosine is lower, in percent."""
+        if not -1.001 <= cosine <= 1.001:
+            raise InputError(f"{cosine} is not a cosine. Give a number from -1 to 1.")
         return (
             100
             * float(self.random_cosines.searchsorted(np.float32(cosine)))
@@ -197,7 +206,13 @@ class Queries:
         """
         pairs = [*_weighted(positive, 1), *_weighted(negative, -1)]
         keys = [key for key, _ in pairs]
-        query = self.get_mean_vector(keys, [weight for _, weight in pairs], post_normalize=True)
+        query = self.get_mean_vector(
+            keys, [weight for _, weight in pairs], True, True, ignore_missing=False
+        )
+        if not query.any():
+            raise InputError(
+                "The query adds up to nothing, so it has no neighbours. Change a word."
+            )
         return self._neighbours(query[None], [keys], topn, restrict_vocab, csls)[0]
 
     def most_similar_many(
@@ -263,6 +278,7 @@ class Queries:
 
     def doesnt_match(self, words: Sequence[str]) -> str:
         """The word furthest from the mean of them all."""
+        words = list(filter(self._has_vector, words)) or words
         return words[int(self.distances(self.get_mean_vector(words), words).argmax())]
 
     def scale(
@@ -279,10 +295,12 @@ class Queries:
         5,000 commonest.
         """
         bottom, top = (
-            self.get_mean_vector([pole] if isinstance(pole, str) else pole) for pole in (low, high)
+            self.get_mean_vector([pole] if isinstance(pole, str) else pole, ignore_missing=False)
+            for pole in (low, high)
         )
         if (length := float((top - bottom) @ (top - bottom))) < 1e-10:
             raise InputError("The two poles have the same vector. Choose words that differ.")
+        words = [words] if isinstance(words, str) else words
         names = list(words) or self.index_to_key[:5000]
         rows = unit(self[names]) if len(words) else self._unit[:5000]
         positions = (2 * (rows @ (top - bottom)) - (top + bottom) @ (top - bottom)) / length
@@ -335,6 +353,9 @@ class Queries:
             found[-1].source = None if csls else self
         return found
 
+    def _has_vector(self, key: Key) -> bool:
+        return not isinstance(key, str) or key in self or self.subwords is not None
+
     def _rows_of(self, keys: Sequence[Key]) -> set[int]:
         return {self._find(key) for key in keys if isinstance(key, str)}
 
@@ -353,6 +374,8 @@ class Queries:
         return self.tokenizer.normalise(word) if self.tokenizer else word
 
     def _find(self, word: str) -> int:
+        if not isinstance(word, str) and word in range(len(self)):  # a row, as gensim allows
+            return int(word)
         index = self.key_to_index.get(word, -1)
         return index if index >= 0 else self.key_to_index.get(self._normal(str(word)), -1)
 
