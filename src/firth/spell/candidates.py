@@ -100,7 +100,9 @@ class Index:
             arrays += [*scratch, words[rows], seconds[rows], costs[rows]]
             _search(*arrays)
 
-        list(in_order(task, spans(len(strings), _BATCH), threads))
+        # A short list is cut finer, or one thread would finish its last batch alone.
+        batch = min(_BATCH, 32 + len(strings) // 16)
+        list(in_order(task, spans(len(strings), batch), threads))
         return Found(words, seconds, costs)
 
 

@@ -35,6 +35,7 @@ _TOKENIZER = Tokenizer()
 # A model of one corpus lacks many long words, and is less sure of context than the English one.
 _OWN_WEIGHTS = Weights(real_word=2.0, split=3.5, unknown_letter=0.25)
 _CONSIDERED = 10  # candidates among which a suggestion's probability is shared
+_SHOWN = 5  # suggestions in a finding
 
 
 class Suggestion(NamedTuple):
@@ -248,19 +249,24 @@ class Speller:
 
     def check(self, text: str, *, threads: int | None = None) -> Table[Finding]:
         """Every unknown word, and every word that the context says is wrong, in order."""
+        return self._check(text, _SHOWN, threads)
+
+    def correct(self, text: str, *, threads: int | None = None) -> str:
+        """The text with its sure corrections made, and every other character as it was."""
+        return apply(text, self._check(text, 1, threads))
+
+    def _check(self, text: str, shown: int, threads: int | None) -> Table[Finding]:
         if not isinstance(text, str):
             raise InputError(f"Expected a text, and got {type(text).__name__}. Give a string.")
         passage = Passage.of(text, self.dictionary, self._own_words)
         if not passage.free.any():
             return Table((), Finding._fields)
         verdicts = Decoder(passage, self.dictionary, self.lm, self.weights, threads).verdicts()
-        return Table(self._findings(text, passage, verdicts), Finding._fields)
+        return Table(self._findings(text, passage, verdicts, shown), Finding._fields)
 
-    def correct(self, text: str, *, threads: int | None = None) -> str:
-        """The text with its sure corrections made, and every other character as it was."""
-        return apply(text, self.check(text, threads=threads))
-
-    def _findings(self, text: str, passage: Passage, verdicts: Verdicts) -> Iterator[Finding]:
+    def _findings(
+        self, text: str, passage: Passage, verdicts: Verdicts, shown: int
+    ) -> Iterator[Finding]:
         apostrophe = "’" if text.count("’") > text.count("'") else "'"
         line_end = "\n" if "\n" in text else "\r"
         tokens, choices, options, chances, gains = verdicts
@@ -268,7 +274,7 @@ class Speller:
         chosen, joins = np.arange(JOIN + 1) == choices[:, None], choices == JOIN
         listed = (options.words >= 0) & np.isfinite(options.costs)
         listed[:, JOIN] = joins
-        order = np.argsort(-(chances + chosen + 3 * listed), axis=1)[:, :5]
+        order = np.argsort(-(chances + chosen + 3 * listed), axis=1)[:, :shown]
         columns: list[Array] = [listed, *options, chances, gains]
         listed, words, seconds, costs, chances, gains = (
             np.take_along_axis(a, order, 1) for a in columns
