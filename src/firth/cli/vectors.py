@@ -59,10 +59,7 @@ def open_vectors(path: str, remedy: str | None = None, **options: Any) -> "Vecto
     return getattr(vectors, method)() if method else vectors
 
 
-def _save(vectors: "Vectors", output: str, format: str | None, json: bool) -> None:
-    from firth.vectors.writing import check_vectors_output
-
-    format = check_vectors_output(output, format)
+def _save(vectors: "Vectors", output: str, format: str, json: bool) -> None:
     vectors.save(output, format)
     if json and output != STANDARD_STREAM:
         show(vectors.info(), json)
@@ -138,7 +135,7 @@ def train(
         seed=seed,
     )
     checked(method, options)
-    check_vectors_output(output, format, [*corpus, *filter(None, [start])])
+    format = check_vectors_output(output, format, [*corpus, *filter(None, [start])])
     earlier = open_vectors(start) if start else None
     tokenizer = Tokenizer(pretokenized=pretokenized, keep_case=keep_case, lines=lines)
     if earlier and earlier.tokenizer:
@@ -182,7 +179,7 @@ def convert(
     """Write vectors in another format."""
     from firth.vectors.writing import check_vectors_output
 
-    check_vectors_output(target, format, [source, *filter(None, [align_to])])
+    format = check_vectors_output(target, format, [source, *filter(None, [align_to])])
     vectors = open_vectors(source, remedy, limit=limit, encoding=encoding)
     _save(vectors.aligned_to(open_vectors(align_to)) if align_to else vectors, target, format, json)
 

@@ -155,7 +155,7 @@ class Decoder:
         self._choice, self._paid = np.zeros(count, np.int64), np.zeros(count)
         self._first, self._second = self._typed.copy(), np.full(count, STOP, np.int32)
         unknown = np.flatnonzero(self._unknown)
-        self._take(unknown, np.isfinite(self._options(unknown)[2][:, 1]).astype(np.int64))
+        self._take(unknown, np.isfinite(self._options(unknown).costs[:, 1]).astype(np.int64))
         active, last = np.flatnonzero(self._free), dict[int, Floats]()
         for _ in range(_ROUNDS):
             self._lay_out()
@@ -165,7 +165,9 @@ class Decoder:
                 [np.zeros((0, OPTIONS)), *in_order(self._language_gains, pieces, self._threads)]
             )
             values = (
-                self._weights.context * gains - self._options(active)[2] + self._paid[active, None]
+                self._weights.context * gains
+                - self._options(active).costs
+                + self._paid[active, None]
             )
             values[:, JOIN] += self._paid[np.minimum(active + 1, count - 1)]
             best, better = values.argmax(axis=1), np.zeros(count + 2)
@@ -199,7 +201,7 @@ class Decoder:
         swallowed = slots[columns == JOIN] + 1
         self._first[swallowed] = self._second[swallowed] = STOP
         self._joined[swallowed], self._choice[swallowed] = -1, KEEP
-        self._joined[np.maximum(swallowed - 2, 0)[swallowed > 1]] = -1
+        self._joined[swallowed[swallowed > 1] - 2] = -1
 
     def _lay_out(self) -> None:
         """Score the text as it now stands."""

@@ -86,7 +86,8 @@ class Passage:
         capitals = np.flatnonzero((tally(word_of[capital], len(words)) > 0) & ~known)
         names = capitals[dictionary.knows([words[i].capitalize() for i in capitals.tolist()])]
         free &= ~(capital & np.isin(word_of, names))
-        first = offsets_of(wordy)[:-1] == offsets_of(wordy)[sentences[sentence_of]]
+        words_before = offsets_of(wordy)
+        first = words_before[:-1] == words_before[sentences[sentence_of]]
         named = capital & ~first
         free &= ~(capital & (tally(word_of[named], len(words)) > 0)[word_of])
         free[:-1] &= ~(

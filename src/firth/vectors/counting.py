@@ -10,6 +10,7 @@ from firth._core.arrays import Array, cut, offsets_of
 from firth._core.memory import require_memory
 from firth._core.progress import stage
 from firth._core.threads import in_order, run
+from firth.vectors.nearest import unit
 from firth.vectors.settings import Settings
 from firth.vectors.trained import Trained
 from firth.vectors.windows import Cooccurrence, Material
@@ -87,7 +88,7 @@ def reduce(matrix: Any, dim: int, random: np.random.Generator, threads: int | No
     vectors *= np.where(
         vectors.sum(axis=0) < 0, np.float32(-1), np.float32(1)
     )  # signs are arbitrary
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20))
+    return np.asarray(unit(vectors))
 
 
 def _in_pieces(matrix: Any) -> list[Any]:
