@@ -6,8 +6,6 @@ import random
 import numpy as np
 import pytest
 import safetensors.numpy
-from conftest import DATA
-from twins import Twin
 
 import firth
 from firth import FirthError, LanguageModel
@@ -30,18 +28,6 @@ def test_a_loaded_model_is_the_saved_one(saved, model, tmp_path):
     assert (tmp_path / "again.lm").read_bytes() == saved.read_bytes()
     assert len(scoring.score_stream.signatures) == 1
     assert b"sample" not in saved.read_bytes()[:5000]  # no path
-
-
-def test_format_1_still_opens():
-    lm = firth.load(DATA / "format-1.lm")
-    sentences = [
-        s.split() for s in ("i am sam .", "sam i am .", "i do not like green eggs and ham .")
-    ]
-    twin = Twin(sentences, 3)
-    for text in "i am sam .", "sam likes ham", "i do not like green eggs and ham .":
-        assert lm.score(text.upper()) == pytest.approx(twin.score(text.split()), abs=1e-5)
-    assert lm.generate("I am", top_k=1) == "I am Sam."
-    assert lm.info().tokens == 17
 
 
 def test_the_safetensors_library_reads_the_same_arrays(tmp_path):

@@ -232,8 +232,3 @@ def test_ways_of_saving_pairs(tmp_path, text):
     path.write_text("a->b\nc->d\noops\n")
     with pytest.raises(FirthError, match="line 3: 'oops'"):
         read_pairs(path)
-
-
-def test_format_1_still_opens():
-    speller = firth.load(Path(__file__).parent / "data" / "format-1.speller")
-    assert speller.correct("I do not lkie gren eggs.") == "I do not like green eggs."

@@ -6,7 +6,7 @@ Names load on first use, so that `import firth` imports neither NumPy nor Numba.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Corpus": "firth.text.corpus",
@@ -32,6 +32,12 @@ _HOMES = {
     "Speller": "firth.spell.speller",
     "edit_distance": "firth.spell.distance",
     "align": "firth.spell.distance",
+    "HiddenMarkovModel": "firth.hmm.hidden",
+    "ImpossibleError": "firth.hmm.hidden",
+    "MarkovChain": "firth.hmm.chain",
+    "Tagger": "firth.hmm.tagger",
+    "Treebank": "firth.hmm.treebank",
+    "GuessingGame": "firth.hmm.game",
 }
 __all__ = list(_HOMES)
 
@@ -39,6 +45,12 @@ if TYPE_CHECKING:
     from firth._core.errors import FirthError as FirthError
     from firth._core.errors import FirthWarning as FirthWarning
     from firth._core.progress import show_progress as show_progress
+    from firth.hmm.chain import MarkovChain as MarkovChain
+    from firth.hmm.game import GuessingGame as GuessingGame
+    from firth.hmm.hidden import HiddenMarkovModel as HiddenMarkovModel
+    from firth.hmm.hidden import ImpossibleError as ImpossibleError
+    from firth.hmm.tagger import Tagger as Tagger
+    from firth.hmm.treebank import Treebank as Treebank
     from firth.lm.comparison import compare as compare
     from firth.lm.estimators import Discount as Discount
     from firth.lm.estimators import Estimator as Estimator

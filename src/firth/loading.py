@@ -2,12 +2,24 @@
 
 import os
 from contextlib import closing
-from typing import Any
+from importlib import import_module
+from typing import Any, TypeVar
 
 from firth._core import modelfile
 from firth._core.errors import InputError
 from firth._core.files import PathLike, read_blocks
 from firth.text.tokenizer import Splitter
+
+T = TypeVar("T")
+
+_CLASSES = {
+    "language-model": "firth.lm.model.LanguageModel",
+    "vectors": "firth.vectors.model.Vectors",
+    "speller": "firth.spell.speller.Speller",
+    "markov-chain": "firth.hmm.chain.MarkovChain",
+    "hidden-markov-model": "firth.hmm.hidden.HiddenMarkovModel",
+    "tagger": "firth.hmm.tagger.Tagger",
+}
 
 
 def load(
@@ -17,7 +29,7 @@ def load(
     verify: bool = False,
     threads: int | None = None,
 ) -> Any:
-    """Open a LanguageModel, Speller or Vectors: firth's own file, ARPA, or another tool's vectors.
+    """Open a model of any kind: firth's own file, ARPA, or another tool's vectors.
 
     tokenizer: the function that the model was trained with, if it was not firth's own.
     verify: check every byte against its checksum. Otherwise that is done only up to 64 MB,
@@ -34,20 +46,18 @@ def load(
         return _class_of(contents.kind, path).from_contents(contents, tokenizer)
 
 
+def load_as(kind: type[T], path: PathLike, name: str, maker: str) -> T:
+    """Open a small model that must be of one kind, checking all of it."""
+    if not isinstance(model := load(path, verify=True), kind):
+        raise InputError(f"{path} is not {name}. Make one with `{maker}`.")
+    return model
+
+
 def _class_of(kind: str, path: PathLike) -> Any:
-    if kind == "language-model":
-        from firth.lm.model import LanguageModel
-
-        return LanguageModel
-    if kind == "vectors":
-        from firth.vectors.model import Vectors
-
-        return Vectors
-    if kind == "speller":
-        from firth.spell.speller import Speller
-
-        return Speller
-    raise InputError(f"{path} holds a {kind}, which this firth lacks. Upgrade firth.")
+    if kind not in _CLASSES:
+        raise InputError(f"{path} holds a {kind}, which this firth lacks. Upgrade firth.")
+    module, _, name = _CLASSES[kind].rpartition(".")
+    return getattr(import_module(module), name)
 
 
 def _holds_vectors(path: PathLike) -> bool:

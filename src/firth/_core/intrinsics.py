@@ -147,3 +147,17 @@ def find16(_: Any, place: Any, wanted: Any) -> Any:
         return builder.zext(first, _LONG)
 
     return types.int64(place, wanted), build
+
+
+@operation
+def find8(_: Any, place: Any, wanted: Any) -> Any:
+    """Where `wanted` first is among eight 32-bit numbers; 8 if it is not."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        eight = ir.VectorType(_INT, 8)
+        data = builder.load(_as_pointer(context, builder, place, args[0], eight), align=4)
+        lane = builder.insert_element(eight(None), builder.trunc(args[1], _INT), _INT(0))
+        hits = builder.icmp_unsigned("==", data, builder.shuffle_vector(lane, lane, eight(None)))
+        return builder.zext(builder.cttz(builder.bitcast(hits, _BYTE), cgutils.false_bit), _LONG)
+
+    return types.int64(place, wanted), build

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from zlib_ng.zlib_ng import crc32
 
 from firth._core.errors import FirthError, InputError
-from firth._core.files import PathLike, file_error, writing
+from firth._core.files import PathLike, check_output, file_error, writing
 from firth._core.progress import stage
 
 FORMAT_VERSION = 1
@@ -86,6 +86,15 @@ def is_model_file(path: PathLike) -> bool:
 def holds_something_else(path: PathLike) -> bool:
     """Whether saving a model here would replace a file of another kind."""
     return os.path.isfile(path) and os.path.getsize(path) > 0 and not is_model_file(path)
+
+
+def check_only_replaces_model(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any slow work, to write over an input or over a file that is not a model."""
+    check_output(path, inputs)
+    if holds_something_else(path):
+        raise InputError(
+            f"{path} is not a model, and saving would replace it. Choose another name."
+        )
 
 
 def looks_like_model(head: bytes) -> bool:

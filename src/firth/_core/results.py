@@ -87,7 +87,7 @@ def plain(value: Any) -> Any:
     """A result as lists, dictionaries, strings and numbers."""
     if isinstance(value, Table):
         return value.to_dicts()
-    if isinstance(value, Record):
+    if hasattr(value, "to_dict"):
         return value.to_dict()
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]

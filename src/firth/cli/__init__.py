@@ -42,7 +42,7 @@ def run(arguments: Sequence[str]) -> int:
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             try:
-                app(_gather_numbers(arguments), prog_name="firth")
+                app(_gather_lists(arguments), prog_name="firth")
             finally:
                 sys.stdout.flush()
     except SystemExit as stop:
@@ -61,10 +61,13 @@ def run(arguments: Sequence[str]) -> int:
     return 1
 
 
-def _gather_numbers(arguments: Sequence[str]) -> list[str]:
-    """Let an option take several numbers, as in `--prune 0 0 1`, by joining them with commas."""
+def _gather_lists(arguments: Sequence[str]) -> list[str]:
+    """Let an option take several values, as in `--prune 0 0 1`, by joining them."""
     joined: list[str] = []
     for argument in arguments:
+        if joined[-2:-1] == ["--states"] and argument[:1] != "-" and not os.path.isfile(argument):
+            joined[-1] += f" {argument}"
+            continue
         listing = joined[-2:-1] in (["--prune"], ["--orders"], ["--weights"], ["--min-counts"])
         if listing and argument.replace(".", "", 1).isdigit() and not os.path.exists(argument):
             joined[-1] += f",{argument}"

@@ -28,13 +28,13 @@ Files = Annotated[list[str] | None, Argument(metavar="FILE", help="[default: sta
 
 
 def _speller(model: str | None, words: str | None = None) -> "Speller":
-    from firth.loading import load
+    from firth.loading import load_as
     from firth.spell.lists import read_word_list
     from firth.spell.speller import Speller
 
-    speller = load(model, verify=True) if model else Speller.english()
-    if not isinstance(speller, Speller):
-        raise InputError(f"{model} is not a speller. Make one with `firth spell train`.")
+    speller = (
+        load_as(Speller, model, "a speller", "firth spell train") if model else Speller.english()
+    )
     return speller.with_words(read_word_list(words)) if words else speller
 
 
@@ -163,11 +163,12 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a corrector for a language or a trade on well-spelt text."""
+    from firth._core.modelfile import check_only_replaces_model
     from firth.spell.lists import read_word_list
-    from firth.spell.speller import Speller, check_speller_output
+    from firth.spell.speller import Speller
     from firth.text.corpus import Corpus
 
-    check_speller_output(output, [*corpus, *filter(None, [pairs, words])])
+    check_only_replaces_model(output, [*corpus, *filter(None, [pairs, words])])
     text, own = (
         Corpus.read(corpus, encoding=encoding, threads=threads),
         read_word_list(words) if words else (),

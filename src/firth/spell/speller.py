@@ -14,7 +14,7 @@ import numpy as np
 from firth._core import modelfile
 from firth._core.arrays import Array, offsets_of
 from firth._core.errors import InputError, whole_number
-from firth._core.files import PathLike, check_output
+from firth._core.files import PathLike
 from firth._core.modelfile import Contents
 from firth._core.results import Table
 from firth.lm.model import LanguageModel
@@ -315,7 +315,7 @@ class Speller:
 
     def save(self, path: PathLike) -> None:
         """Write one file, which `firth.load` opens."""
-        check_speller_output(path, self._sources)
+        modelfile.check_only_replaces_model(path, self._sources)
         modelfile.write(path, self.contents())
 
     def contents(self) -> Contents:
@@ -374,12 +374,3 @@ def apply(text: str, findings: Iterable[Finding]) -> str:
             pieces += [text[at : finding.start], finding.correction]
             at = finding.end
     return "".join([*pieces, text[at:]])
-
-
-def check_speller_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse, before any slow work, to write over an input or over a file that is not a model."""
-    check_output(path, inputs)
-    if modelfile.holds_something_else(path):
-        raise InputError(
-            f"{path} is not a model, and the speller would replace it. Choose another name."
-        )

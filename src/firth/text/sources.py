@@ -119,6 +119,16 @@ def text_blocks(path: PathLike) -> Iterator[bytes]:
     return chain([first] if first else [], blocks)
 
 
+def whole_texts(paths: PathLike | Iterable[PathLike], encoding: str | None = None) -> Iterator[str]:
+    """The text of each file."""
+    for source in find_files(paths):
+        yield "".join(
+            decoded(
+                text_blocks(source.path), label(source.path), encoding and check_encoding(encoding)
+            )
+        )
+
+
 def read_lines(
     path: PathLike, encoding: str | None = None, *, raw: bool = False
 ) -> Iterator[bytes]:

@@ -147,7 +147,7 @@ class Tokenizer:
         """Each sentence's tokens with their offsets, in characters, and their written forms."""
         sentences = self.sentences(text)
         if self.is_prose:
-            places = iter(self._prose_offsets(text, self.unit == "char")[1].tolist())
+            places = iter(self.prose_offsets(text, self.unit == "char")[1].tolist())
         else:
             places = iter(_search(text, [token for sentence in sentences for token in sentence]))
         return [
@@ -202,7 +202,7 @@ class Tokenizer:
     def _sentence_texts(self, text: str) -> list[str]:
         if self.custom is _missing_tokenizer:
             _missing_tokenizer(text)
-        lines, places = self._prose_offsets(text, letters=False)
+        lines, places = self.prose_offsets(text, letters=False)
         firsts = np.cumsum([line.count(b" ") + 1 for line in lines.split(b"\n")[:-2]], dtype=int)
         cuts = [0, *places[firsts, 0].tolist(), len(text)]
         for i in range(1, len(cuts) - 1):
@@ -211,7 +211,8 @@ class Tokenizer:
         found = (" ".join(text[a:b].strip().splitlines()) for a, b in pairwise(cuts))
         return [sentence for sentence in found if sentence]
 
-    def _prose_offsets(self, text: str, letters: bool) -> tuple[bytes, Offsets]:
+    def prose_offsets(self, text: str, letters: bool) -> tuple[bytes, Offsets]:
+        """The tokens as written, a sentence a line, and the characters that each one spans."""
         data = text.encode("utf-8", "replace")
         lines, _, spans = prose.scan(
             data, np.array([len(data)]), letters=letters, lines=self.lines, spans=True
