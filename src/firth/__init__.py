@@ -38,6 +38,9 @@ _HOMES = {
     "Tagger": "firth.hmm.tagger",
     "Treebank": "firth.hmm.treebank",
     "GuessingGame": "firth.hmm.game",
+    "Analysis": "firth.analysis.analysis",
+    "project": "firth.analysis.projection",
+    "scatter": "firth.analysis.scatter",
 }
 __all__ = list(_HOMES)
 
@@ -45,6 +48,9 @@ if TYPE_CHECKING:
     from firth._core.errors import FirthError as FirthError
     from firth._core.errors import FirthWarning as FirthWarning
     from firth._core.progress import show_progress as show_progress
+    from firth.analysis.analysis import Analysis as Analysis
+    from firth.analysis.projection import project as project
+    from firth.analysis.scatter import scatter as scatter
     from firth.hmm.chain import MarkovChain as MarkovChain
     from firth.hmm.game import GuessingGame as GuessingGame
     from firth.hmm.hidden import HiddenMarkovModel as HiddenMarkovModel

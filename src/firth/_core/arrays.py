@@ -29,6 +29,13 @@ def offsets_of(lengths: Array) -> Offsets:
     return offsets
 
 
+def ranges(offsets: Offsets, chosen: Array) -> tuple[Offsets, Offsets]:
+    """The items of chosen runs, end to end, and where each run now starts."""
+    lengths = offsets[chosen + 1] - offsets[chosen]
+    starts = offsets_of(lengths)
+    return np.repeat(offsets[chosen] - starts[:-1], lengths) + np.arange(starts[-1]), starts
+
+
 def cut(offsets: Offsets, size: int) -> list[tuple[int, int]]:
     """Join neighbouring runs into pieces of about `size` items; a longer run stands alone."""
     runs = len(offsets) - 1

@@ -1,12 +1,16 @@
 """How results show themselves: as aligned text, as HTML in a notebook, and as plain data."""
 
+import csv
 import dataclasses
 import html
+import io
 import math
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
+
+from firth._core.files import STANDARD_STREAM, PathLike, writing
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
@@ -33,6 +37,21 @@ class Table(list[Row]):
         shown = self.shown()
         return [dict(zip(shown.columns, map(plain, row), strict=True)) for row in shown]
 
+    def to_csv(self) -> str:
+        """All rows as CSV. Text that a spreadsheet would run as a formula gets a ' in front."""
+        shown, out = self.shown(), io.StringIO()
+        csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
+            map(_csv_cell, row) for row in [shown.columns, *shown]
+        )
+        return out.getvalue()
+
+    def save(self, path: PathLike) -> None:
+        """Write all rows as CSV, marked as UTF-8 so that Excel reads any script."""
+        with writing(path) as file:
+            file.write(
+                self.to_csv().encode("utf-8" if path == STANDARD_STREAM else "utf-8-sig", "replace")
+            )
+
     def __str__(self) -> str:
         shown = self.shown()
         return _as_text(shown.columns, shown)
@@ -50,6 +69,10 @@ class Table(list[Row]):
         return f"{before}... and {more:,} more rows" if more > 0 else ""
 
 
+class Paragraphs(tuple[str, ...]):
+    """Sentences that a Record shows one below another."""
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class Record:
     """Base of results with named fields. Subclasses are dataclasses with `repr=False`."""
@@ -62,6 +85,7 @@ class Record:
         tables, pairs = self._parts()
         width = max((len(name) for name, _ in pairs), default=0)
         wrapper = textwrap.TextWrapper(100, subsequent_indent=" " * (width + 2))
+        wrapper.break_on_hyphens = False
         lines = "\n".join(wrapper.fill(f"{name:{width}}  {cell(value)}") for name, value in pairs)
         return "\n\n".join(filter(None, [*map(str, tables), lines]))
 
@@ -74,10 +98,12 @@ class Record:
         return [(name, getattr(self, name)) for name in names]
 
     def _parts(self) -> tuple[list[Table[Any]], list[tuple[str, Any]]]:
-        tables, pairs = [], []
+        tables, pairs = [], list[tuple[str, Any]]()
         for name, value in self._fields():
             if isinstance(value, Table):
                 tables += [value] if value else []
+            elif isinstance(value, Paragraphs):
+                pairs += zip([name, *[""] * len(value)], value, strict=False)
             elif value is not None and value != ():
                 pairs.append((name.replace("_", " "), value))
         return tables, pairs
@@ -117,7 +143,19 @@ def cell(value: Any) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
-def _width(text: str) -> int:
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return value
+    text = value if isinstance(value, str) else cell(value)
+    return (
+        "'" + text
+        if text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text[:1] in ("\t", "\r")
+        else text
+    )
+
+
+def width(text: str) -> int:
+    """The columns that a text takes on a terminal."""
     if text.isascii():
         return len(text)
     spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
@@ -130,9 +168,9 @@ def _as_text(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     padded = []
     for name, values in zip(columns, zip(*rows, strict=True), strict=True):
         cells = [cell(name), *map(cell, values)]
-        width = max(map(_width, cells))
+        widest = max(map(width, cells))
         right = any(isinstance(value, int | float) for value in values)
-        pads = [" " * (width - _width(text)) for text in cells]
+        pads = [" " * (widest - width(text)) for text in cells]
         padded.append([p + c if right else c + p for c, p in zip(cells, pads, strict=True)])
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
 

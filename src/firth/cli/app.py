@@ -1,18 +1,24 @@
 """The tree of commands."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from firth import __version__
-from firth.cli import chain, lm, lm_apply, lm_complete, lm_study, spell, tag, vectors, vectors_study  # noqa: F401 (they add their commands)
+from firth.cli import analysis, chain, lm, plot, spell, tag, vectors
 from firth.cli.common import command, group
+
+for module in "lm_apply", "lm_complete", "lm_study", "vectors_study":
+    import_module(f"firth.cli.{module}")  # each adds its commands to a group
 
 app = group(
     "Fast probabilistic models of language.",
     "firth lm train novels/ -o novels.lm",
     add_completion=True,
 )
+analysis.add_commands(app)
+app.add_typer(plot.app, name="plot")
 app.add_typer(lm.app, name="lm")
 app.add_typer(spell.app, name="spell")
 command(app, "firth distance intention execution --table")(spell.distance)

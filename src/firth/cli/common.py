@@ -35,7 +35,7 @@ Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The text's encoding. [default: detected]")
 ]
 Picture = Annotated[
-    str | None, Option("--figure", metavar="FILE", help="Save a figure: .png, .svg or .html.")
+    str | None, Option("--figure", metavar="FILE", help="Save a figure: .png, .svg, .html or .csv.")
 ]
 Unit = Annotated[str, Option(metavar="word|char", help="Model words or letters.")]
 Pretokenized = Annotated[
@@ -43,6 +43,10 @@ Pretokenized = Annotated[
 ]
 KeepCase = Annotated[bool, Option("--keep-case", help="Do not put prose in lower case.")]
 Lines = Annotated[bool, Option("--lines", help="Take each line of prose as one sentence.")]
+Column = Annotated[
+    str | None, Option(metavar="NAME", help="A table's column of text. [default: detected]")
+]
+Plain = Annotated[bool, Option("--plain", help="Read markup and tables as the text that they are.")]
 KeepGutenberg = Annotated[
     bool, Option("--keep-gutenberg", help="Keep Project Gutenberg's header and licence.")
 ]

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from firth._core.errors import InputError
 from firth._core.files import STANDARD_STREAM, check_output
 from firth.cli.common import (
+    Column,
     Encoding,
     Json,
     KeepCase,
@@ -17,6 +18,7 @@ from firth.cli.common import (
     Lines,
     Model,
     Output,
+    Plain,
     Pretokenized,
     Seed,
     Texts,
@@ -74,6 +76,8 @@ def train(
     keep_case: KeepCase = False,
     lines: Lines = False,
     keep_gutenberg: KeepGutenberg = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     threads: Threads = None,
     json: Json = False,
@@ -113,6 +117,8 @@ def train(
         tokenizer=tokenizer,
         encoding=encoding,
         keep_gutenberg=keep_gutenberg,
+        column=column,
+        plain=plain,
         weighted=weighted,
         threads=threads,
     )

@@ -9,11 +9,13 @@ from firth._core.errors import InputError, one_of
 from firth._core.files import STANDARD_STREAM, check_output
 from firth._core.results import Table
 from firth.cli.common import (
+    Column,
     Encoding,
     Json,
     KeepCase,
     KeepGutenberg,
     Lines,
+    Plain,
     Pretokenized,
     Seed,
     Texts,
@@ -109,6 +111,8 @@ def train(
     keep_case: KeepCase = False,
     lines: Lines = False,
     keep_gutenberg: KeepGutenberg = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Seed = None,
     threads: Threads = None,
@@ -147,6 +151,8 @@ def train(
         tokenizer=tokenizer,
         encoding=encoding,
         keep_gutenberg=keep_gutenberg,
+        column=column,
+        plain=plain,
         threads=threads,
     )
     check_output(output, text.paths)

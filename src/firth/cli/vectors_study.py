@@ -143,14 +143,20 @@ def senses(
     ] = "distilbert/distilbert-base-uncased",
     layer: Annotated[int, Option(metavar="N", help="The hidden layer; -1 is the last.")] = -1,
     limit: Annotated[int, Option(metavar="N", help="Use the first N occurrences.")] = 1000,
+    figure: Picture = None,
     encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Group a word's occurrences by their contextual vectors. Needs torch and transformers."""
     from pathlib import Path
 
+    from firth.analysis.projection import project
+    from firth.plots import plot
+    from firth.plots.figure import check_figure_output
     from firth.vectors.contextual import contextual
 
+    if figure:
+        check_figure_output(figure, corpus)
     found = contextual(
         word,
         list(map(Path, corpus)),
@@ -160,5 +166,7 @@ def senses(
         limit=limit,
         encoding=encoding,
     )
+    if figure:
+        plot(project(found)).save(figure)
     found.occurrences.sort(key=lambda occurrence: occurrence.sense)
     show(found, json)

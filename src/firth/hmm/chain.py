@@ -2,9 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,8 +26,6 @@ from firth.hmm.walking import Rows
 from firth.lm.counting import count
 from firth.lm.stream import Markers
 from firth.text.corpus import Corpus
-from firth.text.gutenberg import unwrap
-from firth.text.sources import whole_texts
 from firth.text.vocabulary import SPECIALS
 
 KIND = "markov-chain"
@@ -81,22 +78,13 @@ class MarkovChain:
         unit: "char" is lower-case letters, with one space for each run of anything else.
         limit: count only this many letters or words from the start.
         """
-        names: Callable[[int], str] = chr
+        corpus = _as_corpus(text, encoding, keep_gutenberg)
+        ids, offsets = corpus.ids, corpus.offsets[corpus.document_offsets]
+        names: Callable[[int], str] = corpus.vocabulary.__getitem__
         if one_of("unit", unit, ("char", "word")) == "char":
-            parts = list(map(letter_codes, _texts(text, encoding, keep_gutenberg)))
-            ids, offsets = (
-                np.concatenate([np.zeros(0, np.uint32), *parts]),
-                offsets_of(np.array(list(map(len, parts)))),
-            )
-        else:
-            if isinstance(text, Corpus):
-                corpus = text
-            else:
-                corpus = Corpus.from_texts(
-                    _texts(text, encoding, keep_gutenberg), keep_gutenberg=True
-                )
-            ids, offsets = corpus.ids, corpus.offsets[corpus.document_offsets]
-            names = corpus.vocabulary.words.__getitem__
+            parts = [letter_codes(corpus.text(d).lstrip()) for d in range(len(offsets) - 1)]
+            ids, names = np.concatenate([np.zeros(0, np.uint32), *parts]), chr
+            offsets = offsets_of(np.array(list(map(len, parts))))
         if limit is not None:
             ids, offsets = ids[: whole_number("limit", limit, 1)], offsets.clip(0, limit)
         seen = tally(ids.view(np.int32), int(ids.max(initial=0)) + 1) > 0
@@ -242,13 +230,10 @@ class Graph(Matrix):
     """Transitions that `firth.plot` draws as a directed graph."""
 
 
-def _texts(text: Any, encoding: str | None, keep_gutenberg: bool) -> Iterator[str]:
+def _as_corpus(text: Any, encoding: str | None, keep_gutenberg: bool) -> Corpus:
     if isinstance(text, Corpus):
-        words, gap = text.vocabulary.spell(text.ids.tolist()), " " * (text.tokenizer.unit == "word")
-        yield from (gap.join(words[a:b]) for a, b in pairwise(text.offsets[text.document_offsets]))
-        return
-    for item in [Path(text)] if isinstance(text, str | os.PathLike) else text:
-        if not isinstance(item, str | os.PathLike):
-            raise InputError("Expected paths or strings. Give other sequences to from_sequences.")
-        for whole in [item] if isinstance(item, str) else whole_texts(item, encoding):
-            yield whole if keep_gutenberg else unwrap(whole)
+        return text
+    items: list[Any] = [Path(text)] if isinstance(text, str | os.PathLike) else list(text)
+    if items and isinstance(items[0], os.PathLike):
+        return Corpus.read(items, encoding=encoding, keep_gutenberg=keep_gutenberg, keep_text=True)
+    return Corpus.from_texts(items, keep_gutenberg=keep_gutenberg, keep_text=True)

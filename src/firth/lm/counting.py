@@ -26,10 +26,7 @@ def count(
 ) -> tuple[Trie, list[Counts]]:
     """Count the n-grams of a corpus whose word i has the id `new_ids[i]`, which is below `size`."""
     stream, weights = _stream(corpus, new_ids, size, order, markers, threads)
-    positions, starts = group(stream, size)
-    shards = [slice(int(starts[a]), int(starts[b])) for a, b in cut(starts, _SHARD)]
-    shared = np.ones(len(positions), np.uint8)  # words in common with the position before
-    shared[starts[:-1]] = 0
+    positions, shared, shards = _grouped(stream, size)
     lengths = np.empty_like(shared)  # words up to the end of the sentence, at most `order`
 
     def sort(shard: slice) -> Offsets:
@@ -57,6 +54,35 @@ def count(
         trie[n].records[-1, FIRST_CHILD] = totals[n] & 0xFFFFFFFF
         trie.index(n + 1, threads)
     return trie, list(map(Counts.joined, small, zip(*large, strict=True)))
+
+
+def sorted_positions(
+    stream: Ids, size: int, order: int, threads: int | None
+) -> tuple[Array, Array]:
+    """The positions of a stream that ends in `order` STOPs, sorted by the words that start there.
+
+    With them comes how many words each has in common with the one before. Every id must occur.
+    """
+    positions, shared, shards = _grouped(stream, size)
+    bits = size.bit_length()
+    run(
+        "Sorting", lambda s: _sort(stream, positions[s], shared[s], 1, order, bits), shards, threads
+    )
+    return positions, shared
+
+
+def _grouped(stream: Ids, size: int) -> tuple[Array, Array, list[slice]]:
+    """Positions in the order of their first words, the words shared with the one
+    before, and shards.
+    """
+    positions, starts = group(stream, size)
+    shared = np.ones(len(positions), np.uint8)
+    shared[starts[:-1]] = 0
+    return (
+        positions,
+        shared,
+        [slice(int(starts[a]), int(starts[b])) for a, b in cut(starts, _SHARD)],
+    )
 
 
 def _stream(

@@ -7,27 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from firth._core.errors import InputError
 from firth.hmm.chain import Graph, MarkovChain
 from firth.hmm.evaluation import Evaluation
 from firth.hmm.labels import Labels, Matrix, shown
 from firth.hmm.trellis import Trellis
-from firth.plots.figure import COLOURS, Figure
+from firth.plots.figure import COLOURS, Figure, layer, limit
 
 _MOST_CELLS = 10_000
 _NODE = 22  # pixels of radius
 
 
-def _limit(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise InputError(
-            f"{count:,} {what} are too many to draw; the limit is {limit:,}. Choose fewer."
-        )
-
-
 def heat_map(matrix: Matrix, note: str | None = None, counts: Any = None) -> Figure:
     """A cell for each probability."""
-    _limit(matrix.values.size, _MOST_CELLS, "cells")
+    limit(matrix.values.size, _MOST_CELLS, "cells")
     rows, columns = (list(map(shown, labels)) for labels in (matrix.rows, matrix.columns))
     values = [
         {"row": rows[i], "column": columns[j], "probability": float(chance)}
@@ -89,7 +81,7 @@ def confusion(result: Evaluation) -> Figure:
 def graph(matrix: Graph) -> Figure:
     """States on a circle, with an arrow for each transition."""
     count = len(matrix.rows)
-    _limit(count, 30, "states")
+    limit(count, 30, "states")
     radius = max(130, 34 * count)
     places = [cmath.rect(radius, math.pi + 2 * math.pi * i / count) for i in range(count)]
     least = 0 if count <= 5 else float(np.sort(matrix.values, axis=None)[-3 * count])
@@ -136,18 +128,19 @@ def graph(matrix: Graph) -> Figure:
     return Figure.of(
         "The chain as a graph",
         [note + f" Those below {least:.2g} are left out." * (least > 0)],
+        matrix.table(),
         width=frame["x"][1] - frame["x"][0],
         height=frame["y"][1] - frame["y"][0],
         encoding=place,
         layer=[
-            _layer(
+            layer(
                 lines,
                 {"type": "line", "color": "#777"},
                 detail={"field": "arrow"},
                 order={"field": "step"},
                 strokeWidth=thickness,
             ),
-            _layer(
+            layer(
                 heads,
                 {
                     "type": "point",
@@ -159,7 +152,7 @@ def graph(matrix: Graph) -> Figure:
                 },
                 angle={"field": "angle", "type": "quantitative", "scale": None},
             ),
-            _layer(
+            layer(
                 nodes,
                 {
                     "type": "circle",
@@ -169,7 +162,7 @@ def graph(matrix: Graph) -> Figure:
                     "opacity": 1,
                 },
             ),
-            _layer(
+            layer(
                 nodes,
                 {"type": "text", "fontSize": 13, "fontWeight": "bold"},
                 text={"field": "label"},
@@ -194,9 +187,9 @@ def _arrow(source: complex, target: complex) -> tuple[list[complex], complex]:
 
 def trellis(cells: Trellis) -> Figure:
     """A node for each cell, a line for each back-pointer, and the best path in colour."""
-    _limit(len(cells.symbols), 60, "positions")
+    limit(len(cells.symbols), 60, "positions")
     states = [shown(state) for state in cells.states if any(cell.state == state for cell in cells)]
-    _limit(len(states), 60, "states")
+    limit(len(states), 60, "states")
     nodes = [
         {
             "x": cell.position,
@@ -232,11 +225,12 @@ def trellis(cells: Trellis) -> Figure:
             "that came from.",
             "The best whole path is orange.",
         ],
+        cells,
         width=max(84 * len(words), 200),
         height={"step": 50},
         encoding={"x": x},
         layer=[
-            _layer(
+            layer(
                 [n for n in nodes if "x2" in n],
                 {"type": "rule"},
                 y=y,
@@ -245,15 +239,15 @@ def trellis(cells: Trellis) -> Figure:
                 color=by_best(COLOURS[1], "#999"),
                 strokeWidth=by_best(3, 1),
             ),
-            _layer(
+            layer(
                 nodes,
                 {"type": "circle", "size": 1600, "opacity": 1},
                 y=y,
                 fill=by_best("#fbe3d0", "#f2f2f2"),
                 stroke=by_best(COLOURS[1], "#999"),
             ),
-            _layer(nodes, {"type": "text", "fontSize": 11}, y=y, text={"field": "label"}),
-            _layer(
+            layer(nodes, {"type": "text", "fontSize": 11}, y=y, text={"field": "label"}),
+            layer(
                 words,
                 {"type": "text", "fontSize": 13, "fontWeight": "bold", "y": -10, "limit": 82},
                 text={"field": "label"},
@@ -266,14 +260,10 @@ def _at(point: complex) -> dict[str, Any]:
     return {"x": round(point.real, 1), "y": round(point.imag, 1)}
 
 
-def _layer(values: list[dict[str, Any]], mark: dict[str, Any], **encoding: Any) -> dict[str, Any]:
-    return {"data": {"values": values}, "mark": mark, "encoding": encoding}
-
-
 def _haloed(labels: list[dict[str, Any]]) -> list[dict[str, Any]]:
     text = {"type": "text", "fontSize": 12}
     halo = text | {"stroke": "white", "strokeWidth": 6, "strokeJoin": "round"}
-    return [_layer(labels, mark, text={"field": "label"}) for mark in (halo, text)]
+    return [layer(labels, mark, text={"field": "label"}) for mark in (halo, text)]
 
 
 FIGURES: dict[type, Callable[[Any], Figure]] = {

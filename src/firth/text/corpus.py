@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, islice, pairwise
@@ -11,29 +12,29 @@ from typing import Any, NamedTuple, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from firth._core.arrays import Array, Ids, Offsets, offsets_of, tally
-from firth._core.errors import InputError, NotTextError, warn
-from firth._core.files import COMPRESSED, PathLike, label
+from firth._core.arrays import Array, Ids, Offsets, offsets_of, ranges, tally
+from firth._core.errors import FirthError, InputError
+from firth._core.files import PathLike, label
 from firth._core.progress import stage
 from firth._core.results import Table
-from firth.text.decoding import check_encoding
-from firth.text.gutenberg import unwrap
+from firth.text.metadata import fields_of, fits, sort_key
 from firth.text.numbering import batched, merge_forms, number, stray_markers
+from firth.text.places import Place, Places, Written
+from firth.text.reading import Files
 from firth.text.sources import (
     PIECE,
-    ModelAsTextError,
-    Source,
     file_pieces,
-    find_files,
-    text_blocks,
+    string_pieces,
     text_pieces,
-    weighted_pieces,
 )
+from firth.text.tables import column_named
 from firth.text.tokenizer import TextOptions, Tokenizer, pack_sentences
-from firth.text.vocabulary import Spellings, Vocabulary, encode
+from firth.text.vocabulary import Spellings, Vocabulary
 
 Text: TypeAlias = "Corpus | PathLike | Iterable[str] | Iterable[PathLike] | Iterable[Sequence[str]]"
 """Whatever can be made a corpus: see `as_corpus`."""
+
+_TEXT_KEPT = 32 << 20  # bytes; more is read again if it is ever needed
 
 
 class Document(NamedTuple):
@@ -66,6 +67,7 @@ class Corpus:
     left_out: Mapping[str, str] = field(default_factory=dict)
     given_as_tokens: bool = False
     read_again: Callable[..., "Corpus"] | None = None  # the same files with another tokenizer
+    written: Written | None = None
 
     @classmethod
     def read(
@@ -75,53 +77,35 @@ class Corpus:
         encoding: str | None = None,
         keep_gutenberg: bool = False,
         weighted: bool = False,
+        column: str | None = None,
+        pattern: str | None = None,
+        metadata: PathLike | None = None,
+        plain: bool = False,
+        keep_text: bool = False,
         threads: int | None = None,
         **options: Unpack[TextOptions],
     ) -> "Corpus":
-        """Read files, folders, glob patterns or standard input (`-`); each file is a document.
+        """Read files, folders, glob patterns, zip archives or standard input (`-`).
 
+        Each file is a document, and so is each row of a table.
         weighted: each line is a text and how often it occurs, as in a query log.
+        column: a table's column of text. plain: take markup and tables as the text that they are.
+        pattern: metadata in file names, such as "{author}-{title}". metadata: a table of it.
+        keep_text: keep the text as written even if it is over 32 MB.
         """
-        tokenizer, sources = Tokenizer.from_options(options), find_files(paths)
-        encoding = encoding and check_encoding(encoding)
-        read: list[Source] = []
-        left_out: dict[str, str] = {}
-
-        weights: list[Offsets] | None = [] if weighted else None
-
-        def documents() -> Iterator[Iterable[bytes]]:
-            for source in sources:
-                try:
-                    blocks, name = text_blocks(source.path), label(source.path)
-                    if weights is None:
-                        pieces = file_pieces(blocks, name, tokenizer, encoding, keep_gutenberg)
-                    else:
-                        pieces = weighted_pieces(blocks, name, tokenizer, encoding, weights)
-                    first = list(islice(pieces, 1))
-                except NotTextError as error:
-                    if not source.found:
-                        raise
-                    if not isinstance(error, ModelAsTextError):
-                        left_out[source.name] = str(error)
-                    continue
-                read.append(source)
-                yield chain(first, pieces)
-
-        corpus = _from_pieces(documents(), tokenizer, threads, _total_size(sources), weights)
-        if left_out:
-            listed = ", ".join(islice(left_out, 5)) + ", ..." * (len(left_out) > 5)
-            warn(f"Left out as binary, not text: {listed}. Save as plain text what you need.")
-        names, files = [source.name for source in read], [source.path for source in read]
-        corpus = replace(corpus, names=names, paths=files, left_out=left_out)
-        if all(map(os.path.isfile, files)):
-            places = list(map(os.path.abspath, files))
-            again = partial(
-                cls.read,
-                places,
-                encoding=encoding,
-                keep_gutenberg=keep_gutenberg,
-                weighted=weighted,
-            )
+        tokenizer = Tokenizer.from_options(options)
+        how: dict[str, Any] = {
+            "encoding": encoding,
+            "keep_gutenberg": keep_gutenberg,
+            "weighted": weighted,
+        }
+        how |= {"column": column, "pattern": pattern, "metadata": metadata, "plain": plain}
+        files = Files(paths, tokenizer, **how)
+        corpus = _from_pieces(files, tokenizer, threads, files.size, files.weights, keep_text)
+        corpus = replace(corpus, **files.finish())
+        if all(map(os.path.isfile, corpus.paths)):
+            how |= {"pattern": None, "metadata": None}
+            again = partial(cls.read, list(map(os.path.abspath, corpus.paths)), **how)
             corpus = replace(corpus, read_again=again)
         return _without_markers(corpus)
 
@@ -134,6 +118,7 @@ class Corpus:
         metadata: Iterable[Mapping[str, Any]] | None = None,
         weights: ArrayLike | None = None,
         keep_gutenberg: bool = False,
+        keep_text: bool = False,
         threads: int | None = None,
         **options: Unpack[TextOptions],
     ) -> "Corpus":
@@ -146,14 +131,10 @@ class Corpus:
                     f"Expected a string, and got {type(text).__name__}. Drop missing values; "
                     "give lists of tokens to Corpus.from_sentences and paths to Corpus.read."
                 )
-            text = text.removeprefix("\ufeff")
-            if len(text) <= PIECE:
-                return [encode(text if keep_gutenberg or tokenizer.pretokenized else unwrap(text))]
-            chunks = (text[start : start + PIECE] for start in range(0, len(text), PIECE))
-            return text_pieces(chunks, "A text", tokenizer, keep_gutenberg)
+            return string_pieces(text.removeprefix("\ufeff"), "A text", tokenizer, keep_gutenberg)
 
         texts = [texts] if isinstance(texts, str) else texts
-        corpus = _from_pieces(map(pieces, texts), tokenizer, threads, None)
+        corpus = _from_pieces(map(pieces, texts), tokenizer, threads, None, None, keep_text)
         sentences = np.diff(corpus.document_offsets)
         if weights is not None:
             corpus = replace(
@@ -213,14 +194,85 @@ class Corpus:
             document_offsets=offsets_of(chosen)[self.document_offsets],
             weights=None if self.weights is None else self.weights[chosen],
             read_again=None,
+            written=None,
+        )
+
+    def with_documents(self, numbers: Iterable[int]) -> "Corpus":
+        """A corpus of the documents with these numbers, in this order."""
+        chosen = np.arange(len(self.document_offsets) - 1)[list(numbers)]
+        sentences, document_offsets = ranges(self.document_offsets, chosen)
+        tokens, offsets = ranges(self.offsets, sentences)
+        written, listed = None, [self.documents[i] for i in chosen.tolist()]
+        if self.written:
+            pieces, firsts = ranges(self.written.firsts, chosen)
+            written = Written([self.written.pieces[i] for i in pieces.tolist()], firsts)
+        return replace(
+            self,
+            ids=self.ids[tokens],
+            offsets=offsets,
+            document_offsets=document_offsets,
+            weights=None if self.weights is None else self.weights[sentences],
+            names=[document.name for document in listed],
+            metadata=[document.metadata for document in listed],
+            read_again=None,
+            written=written,
+        )
+
+    def values(self, key: str) -> list[Any]:
+        """Each document's value for a key of the metadata, or None; "name" gives its name."""
+        key = column_named(key, [*fields_of(self.metadata or ()), "name"], "The metadata")
+        return [d.metadata.get(key, d.name if key == "name" else None) for d in self.documents]
+
+    def matching(self, /, **wanted: Any) -> list[int]:
+        """The numbers of the documents that `where` keeps."""
+        numbers = list(range(len(self.documents)))
+        for key, value in wanted.items():
+            values = self.values(key)
+            if not (numbers := [i for i in numbers if fits(values[i], value)]):
+                known = list(dict.fromkeys(str(v) for v in values if v is not None))
+                raise InputError(
+                    f"No document is left where {key} is {value!r}. "
+                    f"Its values are: {', '.join(known[:12])}{', ...' * (len(known) > 12)}."
+                )
+        return numbers
+
+    def where(self, /, **wanted: Any) -> "Corpus":
+        """The documents whose metadata fits a value, a list, "low..high" or a function."""
+        return self.with_documents(self.matching(**wanted))
+
+    def ordered_by(self, key: str) -> "Corpus":
+        """The documents in the order of a key of the metadata."""
+        values = self.values(key)
+        return self.with_documents(sorted(range(len(values)), key=lambda i: sort_key(values[i])))
+
+    @cached_property
+    def places(self) -> Places:
+        """The text as written or, where that is no longer at hand, the tokens."""
+        written = self.written
+        if written is None and self.read_again:
+            with suppress(FirthError):
+                again = self.read_again(tokenizer=self.tokenizer, keep_text=True)
+                written = again.written if np.array_equal(again.ids, self.ids) else None
+        found = written and Places.of_text(written, self.tokenizer, len(self.ids))
+        return found or Places.of_tokens(
+            self.vocabulary, self.ids, self.offsets, self.document_offsets
+        )
+
+    def text(self, document: int) -> str:
+        """The text of a document, as it was read."""
+        document = range(len(self.document_offsets) - 1)[document]
+        return self.places.between(*self.places.documents[document : document + 2])
+
+    def place(self, sentence: int, token: int) -> Place:
+        """Where `corpus[sentence][token]` stands in the text of its document."""
+        sentence = range(len(self))[sentence]
+        return self.places.place(
+            *self.places.spans[slice(*self.offsets[sentence : sentence + 2])][token].tolist()
         )
 
     def repeated(self, sentences: Offsets) -> "Corpus":
         """One unweighted document of the sentences with these numbers, which may repeat."""
-        lengths = np.diff(self.offsets)[sentences]
-        offsets = offsets_of(lengths)
-        places = np.repeat(self.offsets[sentences] - offsets[:-1], lengths)
-        places += np.arange(len(places))
+        places, offsets = ranges(self.offsets, sentences)
         return Corpus(
             self.tokenizer,
             self.vocabulary,
@@ -325,15 +377,21 @@ def _from_pieces(
     threads: int | None,
     size: int | None,
     weights: list[Offsets] | None = None,
+    keep_text: bool = False,
 ) -> Corpus:
     """`weights` has, once the documents are read, a weight for each of their pieces."""
     firsts = [0]  # the first piece of each document
 
+    kept: list[bytes] = []
+
     def pieces() -> Iterator[bytes]:
-        count = 0
+        count = total = 0
         for document in documents:
             for piece in document:
-                count += 1
+                count, total = count + 1, total + len(piece)
+                kept.append(piece)
+                if total > _TEXT_KEPT and not keep_text:
+                    kept.clear()
                 yield piece
             firsts.append(count)
 
@@ -348,7 +406,10 @@ def _from_pieces(
     if tokenizer.is_prose:
         text = merge_forms(text, tokenizer)
     each = np.repeat(np.concatenate(weights), text.sentences) if weights else None
-    return Corpus(tokenizer, *text[:3], offsets_of(text.sentences)[firsts], text.casing, each)
+    written = Written(kept, np.array(firsts)) if len(kept) == firsts[-1] else None
+    return Corpus(
+        tokenizer, *text[:3], offsets_of(text.sentences)[firsts], text.casing, each, written=written
+    )
 
 
 def _without_markers(corpus: Corpus) -> Corpus:
@@ -381,9 +442,3 @@ def checked_weights(weights: ArrayLike, count: int) -> Offsets:
             "Scale and round the weights."
         )
     return values.astype(np.int64)
-
-
-def _total_size(sources: list[Source]) -> int | None:
-    if any(s.path.endswith(COMPRESSED) or not os.path.isfile(s.path) for s in sources):
-        return None
-    return sum(os.path.getsize(source.path) for source in sources)

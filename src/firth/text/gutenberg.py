@@ -33,32 +33,39 @@ def unwrapped(chunks: Iterable[str]) -> Iterator[str]:
 
 
 def unwrap(text: str, *, more_follows: bool = False) -> str:
-    """Text without wrappers. If more follows, one near the end is left for the next call."""
+    """Text with its wrappers blanked, so that all else keeps its line and its place.
+
+    If more follows, a wrapper near the end is left for the next call.
+    """
     if "utenberg" not in text and "UTENBERG" not in text:
         return text
     limit = len(text) - _REACH * more_follows
-    kept, at = [], 0
+    kept, at = list[str](), 0
     for marker in _markers(text, limit):
         if marker.start() < at:
             continue
         if marker.re is _START:
             header = _MENTION.search(text, max(at, marker.start() - _REACH // 2), marker.start())
-            kept.append(text[at : (header or marker).start()])
-            at = (_CREDIT.match(text, marker.end()) or marker).end()
+            start, end = (
+                (header or marker).start(),
+                (_CREDIT.match(text, marker.end()) or marker).end(),
+            )
         else:
-            kept.append(text[at : marker.start()])
-            at = _licence_end(text, marker.end())
-    return "\n\n".join([*kept, text[at:]])
+            start, end = marker.start(), _licence_end(text, marker.end())
+        blank = "\n".join(" " * len(line) for line in text[start:end].split("\n"))
+        kept += text[at:start], blank if blank.count("\n") > 1 else "\n\n" + blank[2:]
+        at = end
+    return "".join([*kept, text[at:]])
 
 
 def _markers(text: str, limit: int) -> list[re.Match[str]]:
     """Start and end lines in order. Patterns are tried only near a mention, which is quick."""
     found = {}
     for clue in "utenberg", "UTENBERG", "SMALL PRINT":
-        for mention in re.finditer(clue, text):
-            low = max(mention.start() - 40, 0)
+        at = -1
+        while (at := text.find(clue, at + 1)) >= 0:
             for pattern in _START, _END:
-                match = pattern.search(text, low, mention.end() + 400)
+                match = pattern.search(text, max(at - 40, 0), at + len(clue) + 400)
                 if match and match.start() < limit:
                     found[match.start()] = match
     return [found[start] for start in sorted(found)]

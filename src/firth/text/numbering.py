@@ -17,7 +17,7 @@ from firth.text.vocabulary import (
     VocabularyBuilder,
     encode,
 )
-from firth.text.words import Words, pack
+from firth.text.words import PADDING, Words, pack
 
 T = TypeVar("T")
 
@@ -100,7 +100,12 @@ def _usual_forms(text: Numbered, forms: list[str], word_of: Ids) -> Spellings:
     inside = everywhere - capital * tally(text.ids[first], len(forms))
     ranked = np.lexsort((everywhere, ~capital, inside, word_of))
     best = ranked[np.diff(word_of[ranked], append=-1) != 0]
-    return Spellings.of(forms[i] for i in best.tolist())
+    data = np.frombuffer(encode(" ".join([*map(forms.__getitem__, best.tolist()), ""])), np.uint8)
+    ends = np.flatnonzero(data == 32)
+    return Spellings(
+        np.append(data[data != 32], np.frombuffer(PADDING, np.uint8)),
+        np.append(0, ends - np.arange(len(ends))),
+    )
 
 
 def stray_markers(ids: Ids, offsets: Offsets) -> tuple[Array, Array]:

@@ -22,7 +22,7 @@ from firth._core.files import (
 from firth._core.modelfile import looks_like_model
 from firth.text.counted import counted_lines
 from firth.text.decoding import check_encoding, decoded, undecoded
-from firth.text.gutenberg import unwrapped
+from firth.text.gutenberg import unwrap, unwrapped
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import decode, encode
 
@@ -87,6 +87,12 @@ def find_files(paths: PathLike | Iterable[PathLike]) -> list[Source]:
     return sources
 
 
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is one that a system or a program keeps for itself."""
+    own = name.startswith((".", "~$", "__MACOSX", "__pycache__"))
+    return own or name.lower() in ("thumbs.db", "desktop.ini")
+
+
 def _walk(folder: str) -> Iterator[Source]:
     def fail(error: OSError) -> None:
         raise file_error("read", error.filename, error) from None
@@ -97,13 +103,11 @@ def _walk(folder: str) -> Iterator[Source]:
         folders[:] = [
             name
             for name in sorted(folders)
-            if not name.startswith((".", "__MACOSX", "__pycache__"))
-            and os.path.realpath(os.path.join(parent, name)) not in seen
+            if not is_hidden(name) and os.path.realpath(os.path.join(parent, name)) not in seen
         ]
         for name in sorted(files):
             path = os.path.join(parent, name)
-            hidden = name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini")
-            if not hidden and os.path.isfile(path):
+            if not is_hidden(name) and os.path.isfile(path):
                 yield Source(path, os.path.relpath(path, folder).replace(os.sep, "/"), True)
 
 
@@ -117,16 +121,6 @@ def text_blocks(path: PathLike) -> Iterator[bytes]:
             f"{label(path)} is a model, not text. Check the order of the arguments."
         )
     return chain([first] if first else [], blocks)
-
-
-def whole_texts(paths: PathLike | Iterable[PathLike], encoding: str | None = None) -> Iterator[str]:
-    """The text of each file."""
-    for source in find_files(paths):
-        yield "".join(
-            decoded(
-                text_blocks(source.path), label(source.path), encoding and check_encoding(encoding)
-            )
-        )
 
 
 def read_lines(
@@ -160,6 +154,14 @@ def file_pieces(
     if tokenizer.pretokenized:
         return _lines(blocks, name, encoding, raw=True)
     return text_pieces(decoded(blocks, name, encoding), name, tokenizer, wrapper)
+
+
+def string_pieces(text: str, name: str, tokenizer: Tokenizer, wrapper: bool) -> Iterable[bytes]:
+    """`text_pieces` for a text that is at hand."""
+    if len(text) <= PIECE:
+        return [encode(text if wrapper or tokenizer.pretokenized else unwrap(text))]
+    chunks = (text[start : start + PIECE] for start in range(0, len(text), PIECE))
+    return text_pieces(chunks, name, tokenizer, wrapper)
 
 
 def weighted_pieces(

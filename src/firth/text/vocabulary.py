@@ -64,11 +64,10 @@ class Spellings:
     @cached_property
     def words(self) -> list[str]:
         """Every word, in the order of the ids."""
-        data, bounds = self.data.tobytes(), pairwise(self.offsets.tolist())
-        if data.isascii():
-            text = data.decode()
-            return [text[start:end] for start, end in bounds]
-        return [decode(data[start:end]) for start, end in bounds]
+        data = self.data[: self.offsets[-1]]
+        if data.all():  # no word has a NUL, so one can stand between them
+            return decode(np.insert(data, self.offsets[1:], 0).tobytes()).split("\0")[:-1]
+        return [decode(data[start:end].tobytes()) for start, end in pairwise(self.offsets.tolist())]
 
     def spell(self, ids: Sequence[int]) -> list[str]:
         """The words that have these ids."""

@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from firth._core.arrays import Array, spans
 from firth._core.errors import InputError, whole_number
-from firth._core.files import PathLike, label
+from firth._core.files import PathLike
 from firth._core.progress import stage
 from firth._core.results import Record, Table
-from firth.text.sources import file_pieces, find_files, text_blocks
+from firth.text.corpus import Corpus
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import decode
 from firth.vectors.nearest import unit
@@ -90,11 +90,11 @@ def _texts(given: Any, encoding: str | None) -> Iterator[tuple[str, str]]:
         if isinstance(item, str) and item is not given:
             yield str(index), item
             continue
-        for source in find_files(item):
-            for piece in file_pieces(
-                text_blocks(source.path), label(source.path), Tokenizer(), encoding, False
-            ):
-                yield source.name, decode(piece)
+        corpus = Corpus.read(item, encoding=encoding, keep_text=True)
+        assert corpus.written
+        pieces, firsts = corpus.written
+        for document, (first, last) in zip(corpus.documents, pairwise(firsts), strict=True):
+            yield from ((document.name, decode(piece)) for piece in pieces[first:last])
 
 
 def _occurrences(word: str, texts: Iterable[tuple[str, str]]) -> Iterator[_Found]:

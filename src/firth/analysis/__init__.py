@@ -1,0 +1,1 @@
+"""Reading a corpus: statistics, search, collocation, keyness and scatter plots."""
