@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs chromium
 
 demo: .venv/.demo
 	$(BIN)/python scripts/demo.py
 
-test: .venv/.dev
+test: .venv/.dev chromium
 	$(BIN)/pytest
+
+# The workbench is tested in a real browser: Debian's, or elsewhere Playwright's own.
+chromium: .venv/.dev
+	@command -v chromium >/dev/null || if [ -f /etc/debian_version ] && [ "$$(id -u)" = 0 ]; \
+	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium >/dev/null; \
+	else $(BIN)/playwright install chromium; fi
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -43,7 +43,14 @@ def load(
         return _class_of("language-model", path)(*read_arpa(path, tokenizer, threads))
     contents = modelfile.read(path, verify=verify)
     with modelfile.damage_reported(path):
-        return _class_of(contents.kind, path).from_contents(contents, tokenizer)
+        return from_contents(contents, path, tokenizer)
+
+
+def from_contents(
+    contents: modelfile.Contents, path: PathLike, tokenizer: Splitter | None = None
+) -> Any:
+    """The model, of whatever kind, that was taken apart into `contents`."""
+    return _class_of(contents.kind, path).from_contents(contents, tokenizer)
 
 
 def load_as(kind: type[T], path: PathLike, name: str, maker: str) -> T:
@@ -54,6 +61,8 @@ def load_as(kind: type[T], path: PathLike, name: str, maker: str) -> T:
 
 
 def _class_of(kind: str, path: PathLike) -> Any:
+    if kind == "project":
+        raise InputError(f"{path} is a workbench project. Open it with `firth explore`.")
     if kind not in _CLASSES:
         raise InputError(f"{path} holds a {kind}, which this firth lacks. Upgrade firth.")
     module, _, name = _CLASSES[kind].rpartition(".")

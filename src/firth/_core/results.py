@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import html
 import io
+import json
 import math
 import textwrap
 import unicodedata
@@ -120,6 +121,19 @@ def plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     return value
+
+
+def to_json(result: Any, indent: int | None = None) -> str:
+    """Strict JSON, in which an infinite or undefined number is null."""
+    return json.dumps(_finite(plain(result)), indent=indent)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def cell(value: Any) -> str:

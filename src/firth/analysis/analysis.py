@@ -367,6 +367,32 @@ class Analysis:
             return projection.of_table(table, terms, parts, method, notes, **drawing)
         return projection.of_table(table.T, parts, terms, method, notes, **drawing)
 
+    def nearby(
+        self,
+        term: str,
+        method: str = "ca",
+        *,
+        k: int = 8,
+        frequency: str = "relative",
+        by: str | None = None,
+        segments: int | None = None,
+    ) -> list[str]:
+        """Of the 2,000 commonest terms, the k nearest to one in the data of a map."""
+        one_of("frequency", frequency, tabulating.FREQUENCIES)
+        split, own = Parts.of(self.index, by, segments), self._search.hits(term)
+        table, terms, *_ = tabulating.by_part(
+            self.index, split, self._ranked, 2000, [own], frequency, None
+        )
+        if method == "ca":  # chi-squared distance between profiles
+            table = (
+                table
+                / table.sum(axis=1, keepdims=True).clip(1e-300)
+                / np.sqrt(table.sum(axis=0)).clip(1e-150)
+            )
+        at = terms.labels.index(own.label)
+        order = np.argsort(np.linalg.norm(table - table[at], axis=1), kind="stable")
+        return [terms.labels[i] for i in order.tolist() if i != at][: whole_number("k", k, 1)]
+
     def _series(self, query: str | None, top: int | None) -> list[Hits]:
         if query is not None:
             return self._search.series(query, top)

@@ -75,6 +75,20 @@ def kwic(
     rows_to(csv, corpus, json)(read(corpus).kwic(query, span=span, sort=sort, limit=top or None))
 
 
+def read(
+    open_: Opener,
+    corpus: Texts,
+    position: Annotated[
+        int, Option(metavar="N", help="The first word, as a concordance numbers it.")
+    ] = 0,
+    words: Annotated[int, Option(metavar="N", help="How many words.")] = 300,
+    json: Json = False,
+) -> None:
+    """Print a passage, as firth extracted it."""
+    passage = open_(corpus).passage(position, words)
+    show(passage if json else passage.text, json)
+
+
 def collocates(
     read: Opener,
     query: Sought,
@@ -215,6 +229,7 @@ def add_commands(app: typer.Typer) -> None:
         (stats, "novels/ --documents"),
         (terms, "novels/ --top 50 --csv terms.csv"),
         (kwic, "'\"old man\"~2' novels/ --sort right"),
+        (read, "novel.epub --position 5000"),
         (collocates, "'sea*' novels/ --span 3"),
         (keywords, "novels/ --pattern {author}-{title} --target author=wells"),
         (phrases, "novels/ --sort length"),

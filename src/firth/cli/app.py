@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from firth import __version__
-from firth.cli import analysis, chain, lm, plot, spell, tag, vectors
+from firth.cli import analysis, chain, explore, lm, plot, spell, tag, vectors
 from firth.cli.common import command, group
+from firth.cli.corpus import reading
 
 for module in "lm_apply", "lm_complete", "lm_study", "vectors_study":
     import_module(f"firth.cli.{module}")  # each adds its commands to a group
@@ -17,6 +18,8 @@ app = group(
     "firth lm train novels/ -o novels.lm",
     add_completion=True,
 )
+command(app, "firth explore novels/")(reading(explore.explore))
+command(app, "firth report novels/ -o report.html")(reading(explore.report))
 analysis.add_commands(app)
 app.add_typer(plot.app, name="plot")
 app.add_typer(lm.app, name="lm")

@@ -88,6 +88,7 @@ def game(
     ] = None,
     alone: Annotated[bool, Option("--alone", help="Let the model play by itself.")] = False,
     sentence: Annotated[str | None, Option(metavar="TEXT", help="Hide this sentence.")] = None,
+    round: Annotated[int, Option(metavar="N", help="Play another sentence of the same seed.")] = 1,
     order: Annotated[int, Option(metavar="N", help="The model's order, in letters.")] = 6,
     encoding: Encoding = None,
     seed: Seed = None,
@@ -98,7 +99,7 @@ def game(
     from firth.text.corpus import Corpus
 
     text = Corpus.read(corpus, encoding=encoding) if corpus else None
-    play = GuessingGame(text, sentence=sentence, order=order, seed=seed)
+    play = GuessingGame(text, sentence=sentence, order=order, seed=seed).round(round)
     if not alone:
         typer.echo(
             f"Guess {len(play.sentence)} letters and spaces, a key at a time. Esc gives up.",

@@ -1,8 +1,6 @@
 """The options that commands share, and how they print."""
 
 import functools
-import json
-import math
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -11,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from firth._core.errors import InputError
-from firth._core.results import plain
+from firth._core.results import to_json
 
 if TYPE_CHECKING:
     from firth.lm.model import LanguageModel
@@ -114,19 +112,6 @@ def show_each(results: Iterable[Any]) -> None:
         print(opening, to_json(result), sep="\n  ", end="")
         opening = ","
     print("[]" if opening == "[" else "\n]")
-
-
-def to_json(result: Any, indent: int | None = None) -> str:
-    """Strict JSON, in which an infinite or undefined number is null."""
-    return json.dumps(_finite(plain(result)), indent=indent)
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def numbers(option: str, text: str, kind: Callable[[str], T]) -> list[T]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from firth._core.results import cell
+from firth._core.results import cell, to_json
 from firth.cli.common import (
     Encoding,
     Json,
@@ -16,7 +16,6 @@ from firth.cli.common import (
     open_model,
     read_for,
     show,
-    to_json,
 )
 from firth.cli.lm import app
 

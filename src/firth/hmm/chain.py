@@ -78,15 +78,24 @@ class MarkovChain:
         unit: "char" is lower-case letters, with one space for each run of anything else.
         limit: count only this many letters or words from the start.
         """
+        limit = None if limit is None else whole_number("limit", limit, 1)
         corpus = _as_corpus(text, encoding, keep_gutenberg)
         ids, offsets = corpus.ids, corpus.offsets[corpus.document_offsets]
         names: Callable[[int], str] = corpus.vocabulary.__getitem__
         if one_of("unit", unit, ("char", "word")) == "char":
-            parts = [letter_codes(corpus.text(d).lstrip()) for d in range(len(offsets) - 1)]
+            parts, room = [], math.inf if limit is None else limit
+            for d in range(len(offsets) - 1):
+                if room > 0:
+                    whole = corpus.text(d).lstrip()
+                    codes = letter_codes(whole[: int(min(2 * room + 9, len(whole)))])
+                    parts.append(
+                        codes if len(codes) > room or 2 * room > len(whole) else letter_codes(whole)
+                    )
+                    room -= len(parts[-1])
             ids, names = np.concatenate([np.zeros(0, np.uint32), *parts]), chr
             offsets = offsets_of(np.array(list(map(len, parts))))
         if limit is not None:
-            ids, offsets = ids[: whole_number("limit", limit, 1)], offsets.clip(0, limit)
+            ids, offsets = ids[:limit], offsets.clip(0, limit)
         seen = tally(ids.view(np.int32), int(ids.max(initial=0)) + 1) > 0
         return cls._counted(
             Labels(map(names, np.flatnonzero(seen).tolist()), "state"),

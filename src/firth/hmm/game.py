@@ -1,5 +1,6 @@
 """Shannon's guessing game (Prediction and Entropy of Printed English, 1951)."""
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +18,8 @@ from firth.text.corpus import Corpus, Text, as_corpus
 from firth.text.tokenizer import SPACE_TOKEN
 
 _LENGTHS = 30, 70  # of a sentence that is good to hide
-_MOST_TOKENS = 1_000_000  # that the model learns from
+_ROUNDS = 200  # sentences that the model is not shown
+_MOST_TOKENS = 500_000  # that the model learns from
 
 
 class Score(NamedTuple):
@@ -79,16 +81,20 @@ class GuessingGame:
             for words in corpus
             if (line := " ".join(gap.join(map(spelt.__getitem__, words)).split()))
         ]
+        hidden = [letters_only((sentence or "").replace("'", "").replace("’", ""))]
         if sentence is None and lines:
             fitting = [line for line in lines if _LENGTHS[0] <= len(line) <= _LENGTHS[1]] or lines
-            sentence = fitting[random.integers(len(fitting))]
-        self.sentence = letters_only((sentence or "").replace("'", "").replace("’", ""))
-        lines = [line for line in lines if line != self.sentence]
+            hidden = [
+                fitting[i]
+                for i in random.permutation(len(fitting))[: min(1 + len(lines) // 20, _ROUNDS)]
+            ]
+        self._hidden, self.sentence, unseen = hidden, hidden[0], set(hidden)
+        lines = [line for line in lines if line not in unseen]
         if not (lines and self.sentence):
             raise InputError(
                 "The game needs letters to hide and others to learn. Give a longer text."
             )
-        self.alphabet = sorted(set("".join(lines) + self.sentence + " "))
+        self.alphabet = sorted(set("".join([*lines, *hidden, " "])))
         self._model = LanguageModel.train(
             lines,
             whole_number("order", order, 1, 20),
@@ -98,6 +104,13 @@ class GuessingGame:
         )
         self.guesses: list[int] = []  # how many each letter took
         self.wrong: list[str] = []  # guesses at the present letter
+
+    def round(self, number: int) -> "GuessingGame":
+        """A fresh game with the same model. This game is round 1, and after many they repeat."""
+        other = copy.copy(self)
+        other.sentence = self._hidden[(whole_number("round", number, 1) - 1) % len(self._hidden)]
+        other.guesses, other.wrong = [], []
+        return other
 
     @property
     def revealed(self) -> str:

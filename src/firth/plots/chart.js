@@ -1,5 +1,5 @@
 // Draws a figure in a browser, where labels can be laid out again as the reader zooms and turns.
-window.drawChart = (element, spec, options = {}) => {
+window.drawChart = async (element, spec) => {
   const liveLabels = (vega) => {
     const labels = vega.marks.find((mark) => mark.name === "labels_marks");
     if (!labels) return vega;
@@ -16,5 +16,14 @@ window.drawChart = (element, spec, options = {}) => {
     }];
     return vega;
   };
-  return window.vegaEmbed(element, spec, { actions: false, renderer: "svg", patch: liveLabels, ...options });
+  const { view } = await window.vegaEmbed(element, spec, { actions: false, renderer: "svg", patch: liveLabels });
+  if (spec.params?.some((param) => param.name === "turn")) {
+    view.addEventListener("pointermove", (event) => {
+      if (event.buttons !== 1) return;
+      const turn = ((view.signal("turn") + event.movementX / 2 + 540) % 360) - 180;
+      const tilt = Math.max(-90, Math.min(90, view.signal("tilt") + event.movementY / 2));
+      view.signal("turn", turn).signal("tilt", tilt).runAsync();
+    });
+  }
+  return view;
 };

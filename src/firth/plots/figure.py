@@ -4,6 +4,9 @@ import functools
 import html
 import json
 import re
+import subprocess
+import sys
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +20,7 @@ FORMATS = (".svg", ".png", ".html", ".csv", ".json")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"]
 
+_BUNDLING = threading.Lock()
 _RARER_SCRIPT = re.compile("[\u0530-\u1dff\u2070-\U0010ffff]")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _STYLE = {
@@ -102,12 +106,19 @@ class Figure:
         return f"<Figure: {self.spec['title']['text']}>"
 
 
-@functools.cache
 def browser_code() -> str:
     """Vega, and the function `drawChart`, as JavaScript that needs no network."""
-    import vl_convert
+    with _BUNDLING:
+        return _bundled()
 
-    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+
+@functools.cache
+def _bundled() -> str:
+    # Bundling holds the GIL for a second, in which a server could do nothing else.
+    code = "import sys, vl_convert as v; sys.stdout.buffer.write(v.javascript_bundle().encode())"
+    bundle = subprocess.check_output(
+        [sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL
+    ).decode()
     own = (Path(__file__).parent / "chart.js").read_text("utf-8")
     return re.sub(
         r"<(?=/script|!--)",

@@ -39,8 +39,10 @@ def _clear(centres: Floats, half: Floats, taken: Floats) -> Array:
 def pack(targets: Floats, sizes: Floats, stretch: float = 1.0) -> Floats:
     """The centre of each box in turn, at the nearest free place to its target on a spiral."""
     taken = np.column_stack([targets, sizes / 2])
+    start = 0
     for i, (target, half) in enumerate(zip(targets, sizes / 2, strict=True)):
-        start, free = 0, np.zeros(0, int)
+        crowded = i and (target == targets[i - 1]).all()  # then the middle is full by now
+        start, free = int(0.6 * start) if crowded else 0, np.zeros(0, int)
         while not len(free):
             steps = np.arange(start, start + 512)
             radii, angles = 3 * np.sqrt(steps), steps * 2.399963  # the golden angle

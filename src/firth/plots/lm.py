@@ -25,7 +25,7 @@ def comparison(result: Comparison) -> Figure:
     series = {
         "field": "smoothing",
         "type": "nominal",
-        "sort": list(dict.fromkeys(worst_first)),
+        "scale": {"domain": list(dict.fromkeys(worst_first))},
         "title": "Smoothing",
     }
     return Figure.of(

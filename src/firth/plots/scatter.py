@@ -25,7 +25,8 @@ _SHAPES = [
     "triangle-right",
     "triangle-left",
 ]
-_ZOOM = {"name": "zoom", "select": {"type": "interval", "encodings": ["x", "y"]}, "bind": "scales"}
+_INTERVAL: dict[str, Any] = {"type": "interval", "encodings": ["x", "y"]}
+_ZOOM = {"name": "zoom", "select": _INTERVAL, "bind": "scales"}
 
 
 def _shortened(label: str) -> str:
@@ -58,6 +59,7 @@ def _labelled(
     mark = {
         "type": "text",
         "fontSize": _FONT,
+        "fontWeight": {"expr": "datum.weight || 'normal'"},
         "dx": {"expr": "datum.dx"},
         "dy": {"expr": "datum.dy"},
         "clip": True,
@@ -112,11 +114,18 @@ def _reading(lines: Sequence[str], height: float) -> dict[str, Any]:
 
 
 def projection(
-    result: Projection, labels: Collection[str] | None = None, turn: float = 25, tilt: float = 15
+    result: Projection,
+    labels: Collection[str] | None = None,
+    turn: float = 25,
+    tilt: float = 15,
+    bold: Collection[str] = (),
+    reading: bool = True,
 ) -> Figure:
     """Both axes have one scale, so that distances can be compared."""
     first = result.points[0].kind
-    points = sorted(result.points, key=lambda p: (p.kind == first, -(p.count or 0)))
+    points = sorted(
+        result.points, key=lambda p: (p.label not in bold, p.kind == first, -(p.count or 0))
+    )
     places, solid = np.array([point[2:5] for point in points]), result.dimensions == 3
     most = max((p.count or 0 for p in points if p.kind == first), default=0)
     values = [
@@ -130,6 +139,8 @@ def projection(
         }
         for point in points
     ]
+    for value in values:
+        value["weight"] = "bold" if value["label"] in bold else "normal"
     titles = [f"Axis {a.axis} ({a.share:.1%})" for a in result.axes] or [
         f"t-SNE {i}" for i in (1, 2, 3)
     ]
@@ -191,7 +202,7 @@ def projection(
 
     dots = {
         "name": "points",
-        "params": [_ZOOM],
+        "params": [_ZOOM | {"select": _INTERVAL | {"translate": False}} if solid else _ZOOM],
         "mark": {"type": "point", "clip": True, "strokeWidth": 1.5, "opacity": 1},
         "encoding": {
             **position,
@@ -228,7 +239,7 @@ def projection(
             names[0],
             dots,
             names[1],
-            _reading([*result.reading, *notes], height - 40 * solid),
+            *[_reading([*result.reading, *notes], height - 40 * solid)] * reading,
         ],
         **frame,
     )
@@ -291,7 +302,7 @@ def _origin(position: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def scatter(result: Scatter, labels: Collection[str] | None = None) -> Figure:
+def scatter(result: Scatter, labels: Collection[str] | None = None, reading: bool = True) -> Figure:
     limit(len(result.points), 50_000, "points")
     points = sorted(result.points, key=lambda point: -abs(point.residual))
     values = [point._asdict() | {"size": 50 if len(points) < 1000 else 14} for point in points]
@@ -306,8 +317,7 @@ def scatter(result: Scatter, labels: Collection[str] | None = None) -> Figure:
             "type": "log" if logged else "linear",
             "domain": (10**ends if logged else ends).tolist(),
             "nice": False,
-            "zero": False,
-        }
+        } | ({} if logged else {"zero": False})
         position[axis] = number(
             axis,
             title.replace("_", " ") + " (log scale)" * logged,
@@ -342,7 +352,13 @@ def scatter(result: Scatter, labels: Collection[str] | None = None) -> Figure:
         data={"values": values},
         width=_WIDTH,
         height=_HEIGHT,
-        layer=[line, names[0], dots, names[1], _reading([*result.reading, *notes], _HEIGHT)],
+        layer=[
+            line,
+            names[0],
+            dots,
+            names[1],
+            *[_reading([*result.reading, *notes], _HEIGHT)] * reading,
+        ],
     )
 
 

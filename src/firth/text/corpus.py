@@ -23,6 +23,7 @@ from firth.text.places import Place, Places, Written
 from firth.text.reading import Files
 from firth.text.sources import (
     PIECE,
+    Source,
     file_pieces,
     string_pieces,
     text_pieces,
@@ -72,7 +73,7 @@ class Corpus:
     @classmethod
     def read(
         cls,
-        paths: PathLike | Iterable[PathLike],
+        paths: PathLike | Iterable[PathLike | Source],
         *,
         encoding: str | None = None,
         keep_gutenberg: bool = False,

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from firth._core import modelfile
 from firth._core.errors import FirthError, InputError, NotTextError
 from firth._core.files import label, plain_suffix
 from firth.text import tables
 from firth.text.decoding import decoded
 from firth.text.sources import PIECE, Source, is_hidden, text_blocks
+from firth.text.stored import KIND, stored_documents
 
 _MARKUP = (".html", ".htm", ".xhtml", ".md", ".markdown", ".xml", ".tei")
 _ZIPPED = (".docx", ".odt", ".epub")
@@ -42,6 +44,10 @@ class Extractor:
         name = label(source.path)
         if source.path.lower().endswith(".zip") and os.path.isfile(source.path):
             return self._from_archive(source.path, name, source.name + "/" if source.found else "")
+        saved = not source.found and modelfile.is_model_file(source.path)
+        if saved and (contents := modelfile.read(source.path)).kind == KIND:
+            with modelfile.damage_reported(source.path):
+                return iter([Found(*document) for document in stored_documents(contents)])
         return self._from_bytes(text_blocks(source.path), name, source.name)
 
     def _from_archive(self, path: str, shown: str, prefix: str) -> Iterator[Found]:

@@ -29,7 +29,7 @@ class Files:
 
     def __init__(
         self,
-        paths: PathLike | Iterable[PathLike],
+        paths: PathLike | Iterable[PathLike | Source],
         tokenizer: Tokenizer,
         *,
         encoding: str | None,

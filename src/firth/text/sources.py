@@ -58,10 +58,13 @@ class ModelAsTextError(NotTextError):
     """A model where text was expected."""
 
 
-def find_files(paths: PathLike | Iterable[PathLike]) -> list[Source]:
+def find_files(paths: PathLike | Iterable[PathLike | Source]) -> list[Source]:
     """Every file that the paths, folders and patterns name, in a fixed order."""
     sources: list[Source] = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if isinstance(given, Source):
+            sources.append(given)
+            continue
         if not isinstance(given, str | os.PathLike):
             raise InputError(
                 f"Expected a path, and got {type(given).__name__}. Give texts to "

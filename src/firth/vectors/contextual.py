@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from firth._core.files import PathLike
 from firth._core.progress import stage
 from firth._core.results import Record, Table
 from firth.text.corpus import Corpus
+from firth.text.sources import string_pieces
 from firth.text.tokenizer import Tokenizer
 from firth.text.vocabulary import decode
 from firth.vectors.nearest import unit
@@ -54,7 +55,7 @@ class _Found(NamedTuple):
 
 def contextual(
     word: str,
-    text: PathLike | Iterable[str] | Iterable[PathLike],
+    text: Corpus | PathLike | Iterable[str] | Iterable[PathLike],
     *,
     model: PathLike = DEFAULT_MODEL,
     senses: int = 2,
@@ -86,15 +87,20 @@ def contextual(
 
 
 def _texts(given: Any, encoding: str | None) -> Iterator[tuple[str, str]]:
-    for index, item in enumerate([given] if isinstance(given, str | os.PathLike) else given):
+    for index, item in enumerate(
+        [given] if isinstance(given, str | os.PathLike | Corpus) else given
+    ):
         if isinstance(item, str) and item is not given:
             yield str(index), item
             continue
-        corpus = Corpus.read(item, encoding=encoding, keep_text=True)
-        assert corpus.written
-        pieces, firsts = corpus.written
-        for document, (first, last) in zip(corpus.documents, pairwise(firsts), strict=True):
-            yield from ((document.name, decode(piece)) for piece in pieces[first:last])
+        corpus = (
+            item
+            if isinstance(item, Corpus)
+            else Corpus.read(item, encoding=encoding, keep_text=True)
+        )
+        for number, (name, *_) in enumerate(corpus.documents):
+            pieces = string_pieces(corpus.text(number), name, Tokenizer(), wrapper=True)
+            yield from ((name, decode(piece)) for piece in pieces)
 
 
 def _occurrences(word: str, texts: Iterable[tuple[str, str]]) -> Iterator[_Found]:

@@ -198,7 +198,7 @@ class Vectors(Queries):
                 "The vectors hold NaN or infinity, so they were not saved. Remove those rows."
             )
         if format == "firth":
-            modelfile.write(path, self._contents())
+            modelfile.write(path, self.contents())
         else:
             writing.write(path, format, self.index_to_key, self.vectors, self.counts)
 
@@ -297,7 +297,8 @@ class Vectors(Queries):
         changed.settings, changed._sources = self.settings, self._sources
         return changed
 
-    def _contents(self) -> Contents:
+    def contents(self) -> Contents:
+        """The vectors taken apart, as their file holds them."""
         matrix, subwords = self.vectors, self.subwords
         arrays = Spellings.of(self.index_to_key).arrays("words")
         if is_sparse(matrix):

@@ -1,0 +1,1 @@
+"""The workbench: a JSON API over the library, its pages, and the report."""
