@@ -200,7 +200,7 @@ def test_every_token_leads_back_to_the_file(options, monkeypatch):
         + "Ça  va, 世 Tom?\n" * 300
     )
     Path("a.txt").write_text(text, "utf-8", newline="\r\n" * (not options))
-    monkeypatch.setattr("firth.text.corpus._TEXT_KEPT", 10)  # so that it is read again
+    monkeypatch.setattr("firth.text.streaming._TEXT_KEPT", 10)  # so that it is read again
     corpus = Corpus.read(["a.txt", "a.txt"], **options)
     assert corpus.written is None
     for s, tokens in enumerate(corpus):

@@ -9,8 +9,9 @@ from twins import Twin
 import firth
 
 
-def test_language_model():
-    lm = firth.load(DATA / "format-1.lm")
+@pytest.mark.parametrize("name", ["lm", "compact"])
+def test_language_model(name):
+    lm = firth.load(DATA / f"format-1.{name}")
     lines = "i am sam .", "sam i am .", "i do not like green eggs and ham ."
     twin = Twin([line.split() for line in lines], 3)
     for text in "i am sam .", "sam likes ham", "i do not like green eggs and ham .":

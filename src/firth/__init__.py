@@ -80,6 +80,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "kenlm":
+        return import_module("firth.kenlm")
     if name not in _HOMES:
         raise AttributeError(f"module 'firth' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(_HOMES[name]), name)

@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 _CLASSES = {
     "language-model": "firth.lm.model.LanguageModel",
+    "compact-language-model": "firth.lm.model.LanguageModel",
     "vectors": "firth.vectors.model.Vectors",
     "speller": "firth.spell.speller.Speller",
     "markov-chain": "firth.hmm.chain.MarkovChain",
@@ -27,20 +28,28 @@ def load(
     *,
     tokenizer: Splitter | None = None,
     verify: bool = False,
+    unknown: float = -100.0,
+    missing_markers: bool = False,
     threads: int | None = None,
 ) -> Any:
-    """Open a model of any kind: firth's own file, ARPA, or another tool's vectors.
+    """Open a model of any kind: firth's own, ARPA, a KenLM binary or another tool's vectors.
 
     tokenizer: the function that the model was trained with, if it was not firth's own.
     verify: check every byte against its checksum. Otherwise that is done only up to 64 MB,
         and a larger model is checked in 64 places.
+    unknown, missing_markers: for ARPA that lacks <unk>, its log10 probability; and for ARPA that
+        lacks <s> or </s>, whether <unk> may stand for them.
     """
     if not modelfile.is_model_file(path):
+        from firth.lm.arpa_reader import Leniency, read_arpa_in_order
+        from firth.lm.packed.binary import Binary, is_binary
+
+        if is_binary(path):
+            return _class_of("language-model", path).from_binary(Binary.open(path), tokenizer)
         if _holds_vectors(path):
             return _class_of("vectors", path).load(path)
-        from firth.lm.arpa_reader import read_arpa
-
-        return _class_of("language-model", path)(*read_arpa(path, tokenizer, threads))
+        parts, _ = read_arpa_in_order(path, tokenizer, threads, Leniency(unknown, missing_markers))
+        return _class_of("language-model", path)(*parts)
     contents = modelfile.read(path, verify=verify)
     with modelfile.damage_reported(path):
         return from_contents(contents, path, tokenizer)

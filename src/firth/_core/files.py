@@ -1,16 +1,18 @@
 """Opening files: compressed input, output that appears whole or not at all, plain errors."""
 
 import errno
+import io
 import os
+import re
 import secrets
 import shutil
 import sys
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, Any, TypeAlias, cast
 
-from firth._core.errors import FileError, InputError, MissingFileError
+from firth._core.errors import FileError, FirthError, InputError, MissingFileError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -18,7 +20,7 @@ STANDARD_STREAM = "-"
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 LONGEST_LINE = 1 << 30
 
-unfinished: set[Path] = set()  # being written now; for a signal handler to remove
+unfinished: set[Callable[[], object]] = set()  # what removes partial files, for a signal handler
 
 _CURES = {
     errno.ENOSPC: "the disk is full. Free some space or write to another disk",
@@ -43,6 +45,34 @@ def file_error(action: str, path: PathLike, error: OSError) -> FileError:
     return kind(f"Cannot {action} {label(path)}: {cause}.")
 
 
+def is_remote(path: PathLike) -> bool:
+    """Whether a path is an address for fsspec, such as s3://bucket/key."""
+    return isinstance(path, str) and bool(re.match(r"[a-z][a-z0-9+]+://\S", path))
+
+
+def file_system(address: str) -> tuple[Any, str]:
+    """fsspec's file system for an address or a path, and the path within it."""
+    import fsspec
+
+    try:
+        system, path = fsspec.core.url_to_fs(address)
+    except (ImportError, ValueError) as error:
+        raise InputError(f"{address} cannot be reached: {error}") from None
+    return system, path
+
+
+@contextmanager
+def removing(remove: Callable[[], object]) -> Iterator[None]:
+    """Call `remove` after the block, however it ends, and also if a signal ends the command."""
+    unfinished.add(remove)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            remove()
+        unfinished.discard(remove)
+
+
 def plain_suffix(path: PathLike) -> str:
     """The file name's ending in lower case, with any compression ending taken off."""
     name = Path(os.fspath(path).lower())
@@ -56,13 +86,16 @@ def read_blocks(path: PathLike, size: int = 1 << 20) -> Generator[bytes, None, N
     with ExitStack() as stack:
         try:
             raw = sys.stdin.buffer
-            if path != STANDARD_STREAM:
+            if is_remote(path):
+                system, inside = file_system(str(path))
+                raw = stack.enter_context(io.BufferedReader(system.open(inside, "rb")))
+            elif path != STANDARD_STREAM:
                 raw = stack.enter_context(open(path, "rb"))
             stream = xopen(raw, "rb", threads=0)
             while block := stream.read(size):
                 yield block
         except Exception as error:  # each decompressor has exception types of its own
-            if isinstance(error, MemoryError):
+            if isinstance(error, MemoryError | FirthError):
                 raise
             if isinstance(error, OSError) and error.errno:
                 raise file_error("read", path, error) from None
@@ -89,6 +122,11 @@ def whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any slow work, an output that cannot be written or is also an input."""
     if path == STANDARD_STREAM:
+        return
+    if is_remote(path):
+        file_system(str(path))
+        if path in inputs:
+            raise InputError(f"{path} is both an input and the output. Choose another output.")
         return
     target = Path(os.path.realpath(path))
     if target.is_dir():
@@ -142,10 +180,17 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
         with open(path, "wb") as device:
             yield device
         return
+    if is_remote(path):
+        system, inside = file_system(str(path))
+        hidden = f"{inside}.{secrets.token_hex(4)}.partial"
+        with removing(lambda: system.exists(hidden) and system.rm_file(hidden)):
+            with system.open(hidden, "wb") as remote:
+                yield remote
+            system.mv(hidden, inside)
+        return
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
-    unfinished.add(partial)
-    try:
+    with removing(partial.unlink):
         with open(partial, "xb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
@@ -153,6 +198,3 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
                 yield borrowed
             os.fsync(file.fileno())
         os.replace(partial, target)
-    finally:
-        partial.unlink(missing_ok=True)
-        unfinished.discard(partial)

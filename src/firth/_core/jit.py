@@ -33,6 +33,11 @@ def inline(func: F) -> F:
     return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(func))
 
 
+def entry(compiled: Any, *example: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments of exactly these types, which are not checked."""
+    return cast(Callable[..., Any], compiled.compile(tuple(map(numba.typeof, example))))
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made to notice edits to helpers in other files, and to load sooner."""
 

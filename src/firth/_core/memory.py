@@ -1,6 +1,7 @@
 """Refusing a job that cannot fit in memory, before it starts."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,10 +15,27 @@ def memory_limit() -> int | None:
     limits = []
     with suppress(AttributeError, ValueError, OSError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
+    own: list[Path] = []
+    with suppress(OSError, IndexError):  # a job's own control group, and those above it
+        group = Path(
+            "/sys/fs/cgroup" + Path("/proc/self/cgroup").read_text().split("0::")[1].strip()
+        )
+        own = [folder / "memory.max" for folder in (group, *group.parents[:-3])]
+    for path in [*map(Path, _CONTAINER_LIMITS), *own]:
         with suppress(ValueError, OSError):
-            limits.append(int(Path(path).read_text()))
+            limits.append(int(path.read_text()))
     return min(limits, default=None)
+
+
+def bytes_in(size: int | str, bare_unit: str = "") -> int:
+    """A size such as 512M, 4G or 80% in bytes. The units are powers of 1,024."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(%|[kmgtp]?)(i?b)?", str(size).lower())
+    if not found or not float(found[1]):
+        raise InputError(f"The memory is {size!r}. Give a size such as 512M, 4G or 80%.")
+    if found[2] == "%":
+        return int(float(found[1]) / 100 * (memory_limit() or 8 << 30))
+    unit = found[2] or ("" if found[3] else bare_unit)
+    return int(float(found[1]) * 1024 ** ("kmgtp".index(unit) + 1 if unit else 0))
 
 
 def require_memory(size: int, job: str, cure: str) -> None:

@@ -56,6 +56,19 @@ def _stamp(path: PathLike) -> tuple[int, int, int] | None:
 
 
 @dataclass(frozen=True)
+class Streamed:
+    """An array that may be too large for memory. `parts` gives it in order, once, for `write`."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    parts: Iterable[NDArray[Any]]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+@dataclass(frozen=True)
 class Contents:
     """A model taken apart. `settings` is whatever JSON can hold."""
 
@@ -102,10 +115,11 @@ def looks_like_model(head: bytes) -> bool:
     return head[8:].startswith(_SIGNATURE)
 
 
-def write(path: PathLike, contents: Contents) -> Origin:
+def write(path: PathLike, contents: Contents, streamed: Mapping[str, Streamed] = {}) -> Origin:
     """Save a model. The same contents always give the same bytes."""
     # The format allows no gaps, so arrays are aligned by putting the best-divisible sizes first.
-    arrays = dict(sorted(contents.arrays.items(), key=lambda a: (-math.gcd(a[1].nbytes, 16), a[0])))
+    given: dict[str, Any] = {**contents.arrays, **streamed}
+    arrays = dict(sorted(given.items(), key=lambda a: (-math.gcd(a[1].nbytes, 16), a[0])))
     size = sum(array.nbytes for array in arrays.values())
     checksums = np.zeros(1 + -(-size // _BLOCK), "<u4")
     header = _header(contents, {**arrays, _CHECKSUMS: checksums.view(np.uint8)})
@@ -127,7 +141,7 @@ def write(path: PathLike, contents: Contents) -> Origin:
 
 def _pieces(arrays: Iterable[NDArray[Any]], position: int) -> Iterator[memoryview]:
     """The arrays' bytes, cut at round file offsets so that the system can use large pages."""
-    for array in arrays:
+    for array in (part for whole in arrays for part in getattr(whole, "parts", [whole])):
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         while data:
             piece = data[: 4 * _BLOCK - position % (4 * _BLOCK)]
@@ -151,21 +165,26 @@ def _header(contents: Contents, arrays: Mapping[str, NDArray[Any]]) -> bytes:
     return len(text).to_bytes(8, "little") + text
 
 
-def read(path: PathLike, *, verify: bool = False) -> Contents:
-    """Map a model into memory. Checks all of it if `verify`, else 64 MB spread over it."""
+def mapped(path: PathLike) -> NDArray[np.uint8]:
+    """A file's bytes, read from the disk as they are needed."""
     try:
         with open(path, "rb") as file, damage_reported(path):
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except OSError as error:
         raise file_error("read", path, error) from None
     with suppress(AttributeError, OSError):  # large pages speed up random access, where offered
-        mapped.madvise(mmap.MADV_HUGEPAGE)
-    data = np.frombuffer(mapped, np.uint8)
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
+
+
+def read(path: PathLike, *, verify: bool = False) -> Contents:
+    """Map a model into memory. Checks all of it if `verify`, else 64 MB spread over it."""
+    data = mapped(path)
     with damage_reported(path):
-        start = 8 + int.from_bytes(mapped[:8], "little")
+        start = 8 + int.from_bytes(data[:8].data, "little")
         if start > min(len(data), 1 << 26):
             raise ValueError("it ends inside its header")
-        entries = json.loads(mapped[8:start])
+        entries = json.loads(data[8:start].tobytes())
         about = json.loads(entries.pop("__metadata__")["firth"])
         if about["format"] > FORMAT_VERSION:
             raise InputError(
@@ -188,6 +207,15 @@ def read(path: PathLike, *, verify: bool = False) -> Contents:
         }
         origin = Origin.of(path, checksums)
         return Contents(about["kind"], about["settings"], arrays, origin)
+
+
+def release(array: NDArray[Any]) -> None:
+    """Let go of the pages of a mapped file that were read, so that they count as free memory."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    with suppress(AttributeError, OSError):
+        owner.obj.madvise(mmap.MADV_DONTNEED)
 
 
 def _check(body: NDArray[np.uint8], checksums: NDArray[np.uint32], verify: bool) -> None:

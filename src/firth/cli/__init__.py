@@ -33,6 +33,7 @@ def main() -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. A user's mistake gets one message."""
     from firth.cli.app import app
+    from firth.cli.kenlm import PROGRAMS
 
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("firth: note: %(message)s"))
@@ -42,6 +43,9 @@ def run(arguments: Sequence[str]) -> int:
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             try:
+                if arguments and arguments[0] in PROGRAMS:
+                    PROGRAMS[arguments[0]](list(arguments[1:]))
+                    return 0
                 app(_gather_lists(arguments), prog_name="firth")
             finally:
                 sys.stdout.flush()
@@ -87,8 +91,8 @@ def _abandon_output() -> None:
 
 def _stop_now(number: int, _: Any) -> NoReturn:
     """Leave without waiting for threads or the compiler, which do not hear Ctrl-C."""
-    for path in list(files.unfinished):
-        with suppress(OSError):
-            path.unlink()
+    for remove in list(files.unfinished):
+        with suppress(Exception):
+            remove()
     os.write(2, b"\n\x1b[?25hfirth: stopped\n" if os.isatty(2) else b"firth: stopped\n")
     os._exit(128 + number)

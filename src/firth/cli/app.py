@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from firth import __version__
-from firth.cli import analysis, chain, explore, lm, plot, spell, tag, vectors
+from firth.cli import analysis, chain, explore, kenlm, lm, plot, spell, tag, vectors
 from firth.cli.common import command, group
 from firth.cli.corpus import reading
 
@@ -29,6 +29,9 @@ command(app, "firth chain novels/ --states e t o a i")(chain.chain)
 command(app, "firth game novels/ --alone")(chain.game)
 app.add_typer(tag.app, name="tag")
 app.add_typer(vectors.app, name="vectors")
+for name, program in kenlm.PROGRAMS.items():  # only listed here: they read their own flags
+    app.command(name, help=program.__doc__)(lambda: None)
+command(app, "firth kenlm-shim")(kenlm.kenlm_shim)
 
 
 def _print_version(asked: bool) -> None:

@@ -22,7 +22,7 @@ _TEXTS = "Files, folders or glob patterns, compressed or not; - for standard inp
 _VERIFIED_UP_TO = 2 << 30  # bytes; checking takes about 0.05 s a gigabyte
 
 Texts = Annotated[list[str], Argument(metavar="CORPUS", help=_TEXTS)]
-Model = Annotated[str, Argument(metavar="MODEL", help="A firth model or an ARPA file.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A firth model, ARPA or a KenLM binary.")]
 Output = Annotated[
     str, Option("--output", "-o", metavar="MODEL", help="A name ending in .arpa[.gz] writes ARPA.")
 ]
@@ -45,6 +45,10 @@ Column = Annotated[
     str | None, Option(metavar="NAME", help="A table's column of text. [default: detected]")
 ]
 Plain = Annotated[bool, Option("--plain", help="Read markup and tables as the text that they are.")]
+Compact = Annotated[
+    bool, Option("--compact", help="Quantise and bit-pack it, to under a third of the size.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 KeepGutenberg = Annotated[
     bool, Option("--keep-gutenberg", help="Keep Project Gutenberg's header and licence.")
 ]
@@ -74,7 +78,9 @@ def command(app: typer.Typer, example: str) -> Callable[[F], F]:
             except BrokenPipeError as error:  # typer would make a failure of it
                 raise ClosedPipeError from error
 
-        app.command(function.__name__.rstrip("_"), epilog=f"Example: {example}")(guarded)
+        app.command(function.__name__.rstrip("_").replace("_", "-"), epilog=f"Example: {example}")(
+            guarded
+        )
         return function
 
     return add

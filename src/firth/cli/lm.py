@@ -11,6 +11,7 @@ from firth._core.errors import InputError
 from firth._core.files import STANDARD_STREAM, check_output
 from firth.cli.common import (
     Column,
+    Compact,
     Encoding,
     Json,
     KeepCase,
@@ -20,6 +21,7 @@ from firth.cli.common import (
     Output,
     Plain,
     Pretokenized,
+    Scheduler,
     Seed,
     Texts,
     Threads,
@@ -78,14 +80,26 @@ def train(
     keep_gutenberg: KeepGutenberg = False,
     column: Column = None,
     plain: Plain = False,
+    compact: Compact = False,
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="A budget, such as 4G. [default: 80% of the machine's]"),
+    ] = None,
+    spill: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="For what memory cannot hold. [default: the output's]"),
+    ] = None,
+    scheduler: Scheduler = None,
     encoding: Encoding = None,
     threads: Threads = None,
     json: Json = False,
 ) -> None:
     """Train a model on text."""
+    from firth.lm.arpa_writer import check_rule
     from firth.lm.model import LanguageModel, check_model_output
+    from firth.lm.spilling.choice import Resources
     from firth.lm.training import Options, Recipe
-    from firth.text.corpus import Corpus
+    from firth.text.reading import Files
     from firth.text.sources import read_words
     from firth.text.tokenizer import Tokenizer
 
@@ -103,7 +117,8 @@ def train(
     )
     tokenizer = Tokenizer(unit=unit, pretokenized=pretokenized, keep_case=keep_case, lines=lines)
     given_order, order = order, 5 if order is None else order
-    rule = Recipe.of(order, **options).estimator.rule
+    recipe = Recipe.of(order, **options)
+    rule = recipe.estimator.rule
     check_model_output(output, [*corpus, *filter(None, [vocabulary])], rule, order)
     if counts:
         if weighted or unit != "word":
@@ -111,30 +126,38 @@ def train(
         lm = LanguageModel.from_counts(
             corpus, given_order, encoding=encoding, threads=threads, **options
         )
-        return save(lm, output, threads, json)
-    text = Corpus.read(
+        return save(lm.compact(threads=threads) if compact else lm, output, threads, json)
+    text = Files(
         corpus,
-        tokenizer=tokenizer,
+        tokenizer,
         encoding=encoding,
         keep_gutenberg=keep_gutenberg,
+        weighted=weighted,
         column=column,
         plain=plain,
-        weighted=weighted,
-        threads=threads,
-    )
+    ).without_model(output)
+    resources = Resources(memory, spill, scheduler, threads)
+    if not compact:
+        return announce(LanguageModel.by_recipe(text, recipe, resources, output), output, json)
     check_output(output, text.paths)
-    save(LanguageModel.train(text, order, threads=threads, **options), output, threads, json)
+    check_rule(rule, order)
+    lm = LanguageModel.by_recipe(text, recipe, resources, None)
+    save(lm.compact(threads=threads), output, threads, json)
 
 
 def save(model: Any, output: str, threads: int | None, json: bool) -> None:
     """Write a model and say what it holds."""
     model.save(output, threads=threads)
+    announce(model, output, json)
+
+
+def announce(model: Any, output: str, json: bool) -> None:
     if output == STANDARD_STREAM:
         return
     if json:
         show(model.info(), json)
     else:
-        sizes = " / ".join(f"{size:,}" for size in model.table.trie.sizes)
+        sizes = " / ".join(f"{size:,}" for size in model.scorer.sizes)
         print(f"Wrote {output}: order {model.order}, with {sizes} n-grams.", file=sys.stderr)
 
 
@@ -244,15 +267,17 @@ def info(model: Model, json: Json = False) -> None:
 
 @command(app, "firth lm convert model.arpa.gz model.lm")
 def convert(
-    source: Annotated[str, Argument(metavar="IN", help="A firth model or an ARPA file.")],
+    source: Annotated[str, Argument(metavar="IN", help="A firth model, ARPA or a KenLM binary.")],
     target: Annotated[
         str, Argument(metavar="OUT", help="A name ending in .arpa[.gz] writes ARPA.")
     ],
+    compact: Compact = False,
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Convert between ARPA and firth's own format."""
+    """Convert ARPA, a KenLM binary or a firth model to ARPA or to firth's format."""
     from firth.lm.model import check_model_output
 
     check_model_output(target, [source])
-    save(open_model(source, threads), target, threads, json)
+    model = open_model(source, threads)
+    save(model.compact(threads=threads) if compact else model.unpacked(), target, threads, json)

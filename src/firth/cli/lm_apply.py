@@ -13,6 +13,7 @@ from firth.cli.common import (
     Json,
     Model,
     Output,
+    Scheduler,
     Threads,
     command,
     numbers,
@@ -147,6 +148,7 @@ def filter_(
     sentencepiece: Annotated[
         str | None, Option(metavar="FILE", help="First cut the text with this SentencePiece model.")
     ] = None,
+    scheduler: Scheduler = None,
     encoding: Encoding = None,
     threads: Threads = None,
 ) -> None:
@@ -163,6 +165,7 @@ def filter_(
         field=field,
         format=format,
         sentencepiece=sentencepiece,
+        scheduler=scheduler,
         encoding=encoding,
         threads=threads,
     )

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -19,6 +20,7 @@ from firth.lm import arpa_lines
 from firth.lm.arpa_writer import COMMENT
 from firth.lm.building import TrieBuilder, score_ngrams
 from firth.lm.lexicon import Lexicon
+from firth.lm.packed.layout import MAGIC
 from firth.lm.search import BACKOFF, LOG_PROBABILITY, WORD
 from firth.lm.table import NgramTable
 from firth.lm.training import Parts
@@ -42,7 +44,6 @@ UNLISTED_UNKNOWN = -100.0  # the score of <unk> in a file without it, as in KenL
 _DATA = re.compile(rb"^[ \t]*\\data\\[ \t\r]*\n", re.MULTILINE | re.IGNORECASE)
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,15})", re.IGNORECASE)
 _OTHER_FORMATS = {
-    b"mmap lm http://kheafield.com": "a KenLM binary",
     b"qARPA": "IRSTLM's quantised ARPA",
     b"blmt": "an IRSTLM binary",
     b"Qblmt": "an IRSTLM binary",
@@ -164,7 +165,7 @@ def _parse(part: bytes, n: int) -> _Entries:
 
 
 def _not_arpa(name: str, head: bytes) -> InputError:
-    if looks_like_model(head):
+    if looks_like_model(head) or head.startswith(MAGIC):
         return InputError(
             f"{name} is a model that must be a plain file to open. Decompress it first."
         )
@@ -177,8 +178,20 @@ def _not_arpa(name: str, head: bytes) -> InputError:
     return InputError(f"{name} is {what}. Name a model, or make one with `firth lm train`.")
 
 
-def read_arpa(path: PathLike, custom: Splitter | None, threads: int | None) -> Parts:
-    """Read a model. Unless the file says otherwise, it splits at white space and keeps case."""
+class Leniency(NamedTuple):
+    """The score of <unk> in a file without it; and whether <s> and </s> may be missing."""
+
+    unknown: float = UNLISTED_UNKNOWN
+    missing_markers: bool = False
+
+
+def read_arpa_in_order(
+    path: PathLike, custom: Splitter | None, threads: int | None, leniency: Leniency
+) -> tuple[Parts, Ids]:
+    """Read a model, and the id of each 1-gram in the order of the file.
+
+    Unless the file says otherwise, the model splits at white space and keeps case.
+    """
     file = _Lines(path)
     own = re.search(rf"^{COMMENT}(.*)", decode(file.banner), re.MULTILINE)
     sizes = file.sizes()
@@ -190,7 +203,7 @@ def read_arpa(path: PathLike, custom: Splitter | None, threads: int | None) -> P
     else:
         lexicon = Lexicon(Tokenizer(pretokenized=not custom, custom=custom), vocabulary)
     builder = TrieBuilder(len(sizes), len(vocabulary), threads)
-    _place_unigrams(file.name, builder.trie, unigrams, new_ids)
+    _place_unigrams(file.name, builder.trie, unigrams, new_ids, leniency)
     for n, size in enumerate(sizes[1:], 2):
         _read_order(file, builder, n, size, listed, new_ids, threads)
     file.expect("\\end\\")
@@ -202,7 +215,8 @@ def read_arpa(path: PathLike, custom: Splitter | None, threads: int | None) -> P
             np.minimum(level.log_probabilities, 0, out=level.log_probabilities)
         if own:
             level.log_probabilities[level.log_probabilities == arpa_lines.LOG_ZERO] = -np.inf
-    return lexicon, NgramTable(builder.trie, lexicon.possible()), {"smoothing": "read from ARPA"}
+    table = NgramTable(builder.trie, lexicon.possible())
+    return (lexicon, table, {"smoothing": "read from ARPA"}), unigrams[:, WORD]
 
 
 def _read_unigrams(file: _Lines, size: int) -> tuple[Vocabulary, Array]:
@@ -228,21 +242,30 @@ def _number_words(listed: Vocabulary, alias: bool) -> tuple[Vocabulary, Ids]:
     return vocabulary, np.maximum(vocabulary.find(listed.packed(np.arange(len(listed)))), UNKNOWN)
 
 
-def _place_unigrams(name: str, trie: Trie, records: Array, new_ids: Ids) -> None:
+def _place_unigrams(
+    name: str, trie: Trie, records: Array, new_ids: Ids, leniency: Leniency
+) -> None:
     records[:, WORD] = ids = new_ids[records[:, WORD]]
     words, chosen = np.unique(ids, return_index=True)
-    for marker in START, END:
-        if marker not in words[: len(SPECIALS)]:
-            raise InputError(
-                f"{name} has no 1-gram {SPECIALS[marker]}, so it cannot score sentences. Add it, "
-                "or train again on a text whose last line ends in a line feed."
-            )
+    missing = [marker for marker in (START, END) if marker not in words[: len(SPECIALS)]]
+    if missing and not leniency.missing_markers:
+        raise InputError(
+            f"{name} has no 1-gram {SPECIALS[missing[0]]}, so it cannot score sentences. Add it, "
+            "train again on a text whose "
+            "last line ends in a line feed, or let <unk> stand for it with `firth build_binary -s` "
+            "(missing_markers=True in Python)."
+        )
+    if UNKNOWN not in words[:1]:
+        logging.getLogger("firth").warning(
+            "%s has no <unk>, so an unknown word scores %g.", name, leniency.unknown
+        )
     if len(words) < len(ids):
         warn(f"{name} lists a word twice. Its first line counts, but the last one for <unk>.")
         if words[0] == UNKNOWN:
             chosen[0] = np.flatnonzero(ids == UNKNOWN)[-1]
-    trie[1].log_probabilities[UNKNOWN] = UNLISTED_UNKNOWN
+    trie[1].log_probabilities[UNKNOWN] = leniency.unknown
     trie[1].records[words] = records[chosen, : trie[1].records.shape[1]]
+    trie[1].records[missing, LOG_PROBABILITY:] = trie[1].records[UNKNOWN, LOG_PROBABILITY:]
 
 
 def _read_order(

@@ -7,6 +7,7 @@ import numpy as np
 from firth._core.arrays import Array
 from firth._core.errors import InputError
 from firth._core.files import PathLike, writing
+from firth._core.modelfile import release
 from firth._core.progress import stage
 from firth._core.threads import in_order
 from firth.lm import arpa_lines
@@ -14,6 +15,7 @@ from firth.lm.lexicon import Lexicon
 from firth.lm.stream import Markers
 from firth.lm.table import NgramTable
 from firth.text.tokenizer import Tokenizer
+from firth.text.vocabulary import encode
 from firth.text.words import PADDING, SEPARATORS
 
 COMMENT = "# firth: "
@@ -33,8 +35,14 @@ def check_rule(rule: str, order: int) -> None:
         )
 
 
-def write_arpa(path: PathLike, lexicon: Lexicon, table: NgramTable, threads: int | None) -> None:
-    """Write a model, with a first line that says how it splits text unless that is ARPA's way."""
+def write_arpa(
+    path: PathLike,
+    lexicon: Lexicon,
+    table: NgramTable,
+    threads: int | None,
+    head: str | None = None,
+) -> None:
+    """Write a model after `head`: by default a line on how it splits text, unless as ARPA's do."""
     trie, words = table.trie, lexicon.vocabulary
     data, offsets = words.data.copy(), words.offsets.copy()
     lengths = np.diff(offsets)
@@ -61,15 +69,17 @@ def write_arpa(path: PathLike, lexicon: Lexicon, table: NgramTable, threads: int
 
     usual = lexicon.tokenizer == Tokenizer(pretokenized=True) and lexicon.markers == Markers()
     plain = usual and not lexicon.nltk and "<UNK>" not in words
-    head = "" if plain else f"{COMMENT}{json.dumps(lexicon.settings(), sort_keys=True)}\n"
+    if head is None:
+        head = "" if plain else f"{COMMENT}{json.dumps(lexicon.settings(), sort_keys=True)}\n"
     head += "\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(trie.sizes, 1))
     with writing(path) as file:
-        file.write(head.encode())
+        file.write(encode(head))
         for n in range(1, trie.order + 1):
             file.write(b"\n\\%d-grams:\n" % n)
             pieces = [(n, contexts) for contexts in trie.shards(n)]
             with stage(f"Writing {n}-grams", len(pieces)) as advance:
                 for parts in in_order(lines, pieces, threads):
                     file.writelines(part.data for part in parts)
+                    release(trie[n].padded)
                     advance(1)
         file.write(b"\n\\end\\\n")

@@ -18,7 +18,7 @@ from firth.lm.trie import Level, Trie
 from firth.text.corpus import Corpus
 
 _SHARD = 1 << 15  # positions; small enough that their text stays in the processor's cache
-_NO_WEIGHTS = np.zeros(0, np.int64)
+NO_WEIGHTS = np.zeros(0, np.int64)
 
 
 def count(
@@ -26,8 +26,30 @@ def count(
 ) -> tuple[Trie, list[Counts]]:
     """Count the n-grams of a corpus whose word i has the id `new_ids[i]`, which is below `size`."""
     stream, weights = _stream(corpus, new_ids, size, order, markers, threads)
-    positions, shared, shards = _grouped(stream, size)
-    lengths = np.empty_like(shared)  # words up to the end of the sentence, at most `order`
+    positions, starts = group(stream, size)
+    levels, counts, *_ = count_positions(stream, weights, positions, starts, size, order, threads)
+    trie = Trie(levels)
+    for n in range(2, order + 1):
+        trie.index(n, threads)
+    return trie, counts
+
+
+def count_positions(
+    stream: Ids,
+    weights: Offsets,
+    positions: Array,
+    starts: Offsets,
+    size: int,
+    order: int,
+    threads: int | None,
+) -> tuple[list[Level], list[Counts], Array, Array]:
+    """Sort positions that are grouped by first word, in place, and count the n-grams at them.
+
+    Each first word has one extra position, where it stands alone. Also returns how many words
+    each position shares with the one before, and how many it has, up to `order`.
+    """
+    shared, shards = _runs(starts)
+    lengths = np.empty_like(shared)
 
     def sort(shard: slice) -> Offsets:
         _sort(stream, positions[shard], shared[shard], 1, order, size.bit_length())
@@ -37,13 +59,13 @@ def count(
 
     sizes = np.array(run("Sorting", sort, shards, threads))
     totals, firsts = sizes.sum(axis=0), sizes.cumsum(axis=0) - sizes
-    trie = Trie([Level.empty(totals[n], top=n + 1 == order) for n in range(order)])
+    levels = [Level.empty(totals[n], top=n + 1 == order) for n in range(order)]
     small = [np.empty(total, np.uint8) for total in totals[:order]]
 
     def write(index: int) -> list[Offsets]:
         shard, large = shards[index], []
         sorted_text = stream, weights, positions[shard], shared[shard], lengths[shard]
-        for n, level in enumerate(trie.levels):
+        for n, level in enumerate(levels):
             first, counts = firsts[index, n], np.zeros(sizes[index, n], np.int64)
             _write(*sorted_text, n, firsts[index, n + 1], level.records[first:], counts)
             large.append(store(small[n], first, counts if n else counts - 1))
@@ -51,9 +73,8 @@ def count(
 
     large = run("Counting", write, range(len(shards)), threads)
     for n in range(1, order):
-        trie[n].records[-1, FIRST_CHILD] = totals[n] & 0xFFFFFFFF
-        trie.index(n + 1, threads)
-    return trie, list(map(Counts.joined, small, zip(*large, strict=True)))
+        levels[n - 1].records[-1, FIRST_CHILD] = totals[n] & 0xFFFFFFFF
+    return levels, list(map(Counts.joined, small, zip(*large, strict=True))), shared, lengths
 
 
 def sorted_positions(
@@ -63,7 +84,8 @@ def sorted_positions(
 
     With them comes how many words each has in common with the one before. Every id must occur.
     """
-    positions, shared, shards = _grouped(stream, size)
+    positions, starts = group(stream, size)
+    shared, shards = _runs(starts)
     bits = size.bit_length()
     run(
         "Sorting", lambda s: _sort(stream, positions[s], shared[s], 1, order, bits), shards, threads
@@ -71,18 +93,11 @@ def sorted_positions(
     return positions, shared
 
 
-def _grouped(stream: Ids, size: int) -> tuple[Array, Array, list[slice]]:
-    """Positions in the order of their first words, the words shared with the one
-    before, and shards.
-    """
-    positions, starts = group(stream, size)
-    shared = np.ones(len(positions), np.uint8)
+def _runs(starts: Offsets) -> tuple[Array, list[slice]]:
+    """For positions grouped by first word: the words that each shares with the last, and shards."""
+    shared = np.ones(starts[-1], np.uint8)
     shared[starts[:-1]] = 0
-    return (
-        positions,
-        shared,
-        [slice(int(starts[a]), int(starts[b])) for a, b in cut(starts, _SHARD)],
-    )
+    return shared, [slice(int(starts[a]), int(starts[b])) for a, b in cut(starts, _SHARD)]
 
 
 def _stream(
@@ -102,7 +117,7 @@ def _stream(
 
     run("Marking sentences", fill, cut(corpus.offsets, 1 << 17), threads)
     if corpus.weights is None:
-        return stream, _NO_WEIGHTS
+        return stream, NO_WEIGHTS
     lengths = np.append(np.diff(corpus.offsets) + extra, len(stream) - end)
     return stream, np.repeat(np.append(corpus.weights, 1), lengths)
 

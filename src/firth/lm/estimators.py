@@ -94,7 +94,7 @@ def _absolute(order: Statistics) -> Discount:
     )
 
 
-def _modified_kneser_ney(order: Statistics) -> Discount:
+def modified_kneser_ney(order: Statistics, fallback: Sequence[float] = FALLBACK) -> Discount:
     """Chen and Goodman (1998), eq. 26: one amount for the counts 1, one for 2, one for 3+."""
     t = order.t
     if t[1] and t[2] and t[3]:
@@ -102,7 +102,7 @@ def _modified_kneser_ney(order: Statistics) -> Discount:
         # Above the 1-grams, a discount of 0 could leave a context nothing for unseen words.
         if min(amounts) > 0 or (order.n == 1 and min(amounts) == 0):
             return Discount(amounts)
-    return Discount(FALLBACK, estimated=False)
+    return Discount(fallback, estimated=False)
 
 
 def _good_turing(order: Statistics) -> Discount:
@@ -127,7 +127,7 @@ ESTIMATORS = {
         Estimator("witten-bell", _witten_bell),
         Estimator("absolute", _absolute, "interpolate", False, "discount", 0.75),
         Estimator("kneser-ney", _absolute, "interpolate", True, "discount"),
-        Estimator(DEFAULT, _modified_kneser_ney, "interpolate", True),
+        Estimator(DEFAULT, modified_kneser_ney, "interpolate", True),
         Estimator("katz", _good_turing, "back-off"),
         Estimator("stupid-backoff", _maximum_likelihood, "stupid", False, "alpha", 0.4),
     ]

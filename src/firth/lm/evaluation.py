@@ -16,7 +16,7 @@ from firth.lm.scorer import Scorer
 from firth.lm.scoring import FEWEST_TO_JUDGE
 from firth.lm.stream import STOP, Markers, Stream, mark
 from firth.text.corpus import Corpus, Text, split_as
-from firth.text.vocabulary import UNKNOWN, decode
+from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, decode
 
 _EXAMPLES = 200  # unknown words kept to work out why they are unknown
 
@@ -84,14 +84,15 @@ def score_ids(scorer: Scorer, ids: Ids, offsets: Offsets, markers: Markers) -> S
     return Scored(stream, scores, lengths, predicted)
 
 
-def spelt(lexicon: Lexicon, text: Encoded, scored: Scored) -> list[str]:
-    """The predicted tokens, with unknown words as the text has them."""
-    words, unknown = text.words, text.ids <= UNKNOWN
-    spans = zip(words.starts[unknown], words.ends[unknown], strict=True)
-    strangers = (decode(words.text[start:end]) for start, end in spans)
-    ids = scored.stream.ids[scored.predicted].tolist()
-    known = zip(ids, lexicon.vocabulary.spell(ids), strict=True)
-    return [next(strangers) if i == UNKNOWN else word for i, word in known]
+def spelt(text: Encoded, scored: Scored) -> list[str]:
+    """The predicted tokens, as the text has them."""
+    words, own = text.words, (text.ids != START) & (text.ids != END)
+    spans = zip(words.starts[own], words.ends[own], strict=True)
+    written = (decode(words.text[start:end]) for start, end in spans)
+    return [
+        SPECIALS[i] if i in (START, END) else next(written)
+        for i in scored.stream.ids[scored.predicted].tolist()
+    ]
 
 
 def total(scorer: Scorer, text: Encoded, markers: Markers) -> Totals:

@@ -65,9 +65,7 @@ def explain(lexicon: Lexicon, table: NgramTable, sentence: Sentence) -> Explanat
     scored = score_ids(table, text.ids, text.offsets, lexicon.markers)
     words: Table[Factor] = Table()
     steps: Table[Step] = Table()
-    for at, word in zip(
-        np.flatnonzero(scored.predicted), spelt(lexicon, text, scored), strict=True
-    ):
+    for at, word in zip(np.flatnonzero(scored.predicted), spelt(text, scored), strict=True):
         ngram = scored.stream.ids[max(at + 1 - table.order, 0) : at + 1]
         ngram = ngram[np.flatnonzero(ngram == STOP).max(initial=-1) + 1 :]
         score, context = (

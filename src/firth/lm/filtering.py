@@ -12,11 +12,10 @@ import numpy as np
 import orjson
 
 from firth._core.arrays import Floats
+from firth._core.cluster import Workers
 from firth._core.errors import InputError, one_of
 from firth._core.files import STANDARD_STREAM, PathLike, check_output, label, plain_suffix, writing
-from firth._core.progress import stage
 from firth._core.results import Record
-from firth._core.threads import in_order
 from firth.lm.evaluation import Unknown, total
 from firth.lm.model import LanguageModel
 from firth.text.sources import find_files, read_lines
@@ -49,6 +48,7 @@ def filter_documents(
     field: str | None = None,
     format: str | None = None,
     sentencepiece: PathLike | None = None,
+    scheduler: str | None = None,
     encoding: str | None = None,
     threads: int | None = None,
 ) -> Filtered:
@@ -57,6 +57,7 @@ def filter_documents(
     format: "jsonl" or "text"; by default told from each file's name and first line.
     field: where a JSON object has its text; by default "text", else "raw_content".
     sentencepiece: a model that cuts the text into the pieces that `model` was trained on.
+    scheduler: the address of a Dask cluster, whose workers can reach the model's file.
     """
     files = [source.path for source in find_files(paths)]
     check_output(output, [*files, *filter(None, [model.path, sentencepiece])])
@@ -68,18 +69,16 @@ def filter_documents(
     pieces = _sentencepiece(sentencepiece, model) if sentencepiece else None
     job = _Job(model, pieces, field, None if least is None and most is None else limits)
     documents, kept, unknown = 0, 0, Unknown()
-    with writing(output) as out, stage("Filtering", None) as advance:
+    threads = 1 if model.tokenizer.custom else threads
+    with Workers.at(scheduler, threads) as workers, writing(output) as out:
         for path in files:
             is_json, parts = _open(path, format, encoding, model)
             line, task = 1, job.json_lines if is_json else job.text
             try:
-                for data, lines, read, written, more in in_order(
-                    task, parts, 1 if model.tokenizer.custom else threads
-                ):
+                for data, lines, read, written, more in workers.map("Filtering", task, parts):
                     out.write(data)
                     line, documents, kept = line + lines, documents + read, kept + written
                     unknown = unknown.plus(more)
-                    advance(read)
             except _LineError as error:
                 raise InputError(
                     f"{label(path)}, line {line + error.args[0]:,}: {error.args[1]}"

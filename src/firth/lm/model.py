@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Unpack, cast
@@ -13,7 +13,14 @@ import numpy as np
 from firth._core import modelfile
 from firth._core.arrays import Floats
 from firth._core.errors import FirthError, InputError, one_of, whole_number
-from firth._core.files import COMPRESSED, STANDARD_STREAM, PathLike, check_output, plain_suffix
+from firth._core.files import (
+    COMPRESSED,
+    STANDARD_STREAM,
+    PathLike,
+    check_output,
+    is_remote,
+    plain_suffix,
+)
 from firth._core.modelfile import Contents, Origin
 from firth._core.progress import stage
 from firth._core.randomness import seeded
@@ -28,18 +35,20 @@ from firth.lm.explanation import Explanation, explain
 from firth.lm.from_counts import GivenCounts, train_on_counts
 from firth.lm.inspection import NgramCounts, PlainEstimator, PlainScorer
 from firth.lm.lexicon import Lexicon, Sentence
+from firth.lm.packed.binary import Binary
+from firth.lm.packed.table import PackedTable
 from firth.lm.pruning import prune
 from firth.lm.scorer import Sampling, Scorer
 from firth.lm.scoring import DECLINE_UNKNOWN, ONE_SENTENCE
+from firth.lm.spilling.choice import Resources, held_or_streamed, spilled
 from firth.lm.stream import Markers
-from firth.lm.table import NgramTable
+from firth.lm.table import KIND, NgramTable
 from firth.lm.training import Options, Recipe, TrainingOptions
 from firth.text.corpus import Corpus, Text, as_corpus, split_as
+from firth.text.reading import Files
 from firth.text.tokenizer import Splitter, TextOptions, Tokenizer
 from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, encode
 from firth.text.words import PADDING
-
-KIND = "language-model"
 
 _BATCH = 2048  # sentences in one task
 
@@ -96,9 +105,13 @@ class LanguageModel:
     @classmethod
     def train(
         cls,
-        text: Text,
+        text: "Text | Files",
         order: int = 5,
         *,
+        memory: int | str | None = None,
+        spill: PathLike | None = None,
+        scheduler: str | None = None,
+        output: PathLike | None = None,
         threads: int | None = None,
         **options: Unpack[TrainingOptions],
     ) -> "LanguageModel":
@@ -112,11 +125,50 @@ class LanguageModel:
         markers: put <s> and </s> around each sentence.
         nltk: follow nltk.lm's padding, vocabulary and base-2 logarithms.
         unit, pretokenized, keep_case, lines, tokenizer: how to split text, as for a Tokenizer.
+        memory: a budget such as "4G"; by default 80% of the machine's. What does not fit in it
+            goes through the folder or address `spill`. scheduler: the address of a Dask cluster.
+        output: save the model there too, which for a spilled one spares a copy.
         """
         recipe, splitting = split_options(order, options)
-        corpus = as_corpus(text, thread_count(threads), **splitting)
-        model = cls(*training.train(corpus, recipe, threads))
-        model._sources = tuple(map(os.path.abspath, corpus.paths))
+        if isinstance(text, str | os.PathLike):
+            text = Files(text, Tokenizer.from_options(splitting)).without_model(output)
+        elif not isinstance(text, Files):
+            text = as_corpus(text, thread_count(threads), **splitting)
+        return cls.by_recipe(text, recipe, Resources(memory, spill, scheduler, threads), output)
+
+    @classmethod
+    def by_recipe(
+        cls,
+        text: Corpus | Files,
+        recipe: Recipe,
+        resources: Resources,
+        output: PathLike | None,
+        head: str | None = None,
+    ) -> "LanguageModel":
+        """`train`, with its settings checked. With `head`, the output is ARPA that starts so."""
+        sources, threads = (
+            [path if is_remote(path) else os.path.abspath(path) for path in text.paths],
+            resources.threads,
+        )
+        as_arpa = output is not None and (head is not None or writes_arpa(output))
+        if output is not None:
+            check_model_output(output, sources, recipe.estimator.rule, recipe.order, arpa=as_arpa)
+        held = held_or_streamed(text, recipe, resources)
+        direct = None
+        if isinstance(held, Corpus):
+            model = cls(*training.train(held, recipe, threads))
+        else:
+            direct = None if output is None or as_arpa or is_remote(output) else output
+            near = None if output == STANDARD_STREAM else output
+            with spilled(held, recipe, resources, direct, near) as path:
+                model = cls.from_contents(modelfile.read(path), held.tokenizer.given_function)
+            model._origin = model._origin if direct else None
+        model._sources = tuple(sources)
+        if output is not None and as_arpa:
+            head = head and head.replace("{tokens}", str(model.about["tokens"]))
+            write_arpa(output, model.lexicon, model.table, threads, head)
+        elif output is not None and not direct:
+            model.save(output)
         return model
 
     @classmethod
@@ -156,6 +208,8 @@ class LanguageModel:
     @property
     def table(self) -> NgramTable:
         """The stored n-grams."""
+        if isinstance(self.scorer, PackedTable):
+            return self.scorer.unpacked
         if not isinstance(self.scorer, NgramTable):
             raise InputError(
                 "This model computes its scores and stores no n-grams. Use its source."
@@ -229,7 +283,7 @@ class LanguageModel:
             a[scored.predicted] for a in (scored.scores, scored.lengths, scored.stream.ids)
         )
         columns = (scores * self._scale).tolist(), lengths.tolist(), (ids == UNKNOWN).tolist()
-        return Table(map(WordScore, evaluation.spelt(self.lexicon, text, scored), *columns))
+        return Table(map(WordScore, evaluation.spelt(text, scored), *columns))
 
     def explain(self, sentence: Sentence) -> Explanation:
         """The chain rule word by word, with the counts, discounts and back-off steps."""
@@ -360,12 +414,35 @@ class LanguageModel:
         about = self.about | {"smoothing": self.about["smoothing"] + ", pruned by entropy"}
         return LanguageModel(self.lexicon, prune(self.table, threshold, size, threads), about)
 
+    def restricted(self, words: Iterable[str], *, threads: int | None = None) -> "LanguageModel":
+        """Only the n-grams of these words, with their scores unchanged, as KenLM's filter gives."""
+        table, kept = self.table, np.zeros(len(self.vocabulary), bool)
+        kept[self.lexicon.ids([*SPECIALS, *map(self.lexicon.normalise, words)])] = True
+        lexicon, trie = self.lexicon.keep(kept), table.trie.keep(table.trie.within(kept), threads)
+        about = self.about | {"smoothing": self.about["smoothing"] + ", cut down to a vocabulary"}
+        return LanguageModel(
+            lexicon, NgramTable(trie, lexicon.possible(), None, table.rule, table.penalty), about
+        )
+
+    def compact(self, *, threads: int | None = None) -> "LanguageModel":
+        """A quantised, bit-packed copy with no counts, which is queried in place once saved."""
+        check_rule(self.table.rule, self.order)
+        packed = PackedTable.of(self.lexicon, self.table, threads)
+        return LanguageModel(packed.lexicon, packed, self.about | {"compact": True})
+
+    def unpacked(self) -> "LanguageModel":
+        """A compact model in firth's usual form, which is larger and quicker."""
+        return LanguageModel(
+            self.lexicon, self.table, {k: v for k, v in self.about.items() if k != "compact"}
+        )
+
     def info(self) -> Info:
         """The n-grams and discounts of each order, the tokenizer, and how it was trained."""
-        table, about = self.table, self.about
+        packed = self.scorer if isinstance(self.scorer, PackedTable) else None
+        evidence, about = None if packed else self.table.evidence, self.about
         orders: Table[OrderInfo] = Table()
-        for n, size in enumerate(table.trie.sizes, 1):
-            discount = table.evidence[n - 1].discount if table.evidence else None
+        for n, size in enumerate((packed or self.table).sizes, 1):
+            discount = evidence[n - 1].discount if evidence else None
             amounts = tuple(discount.subtract) if discount and any(discount.subtract) else None
             note = "defaults: too few rare n-grams" if discount and not discount.estimated else None
             orders.append(OrderInfo(n, size, amounts, note))
@@ -373,7 +450,7 @@ class LanguageModel:
         return Info(
             orders,
             self.order,
-            about["smoothing"] + parameters,
+            about["smoothing"] + parameters + ", compact" * ("compact" in about),
             str(self.tokenizer),
             len(self.vocabulary),
             about.get("sentences"),
@@ -381,13 +458,16 @@ class LanguageModel:
             tuple(about.get("prune", ())),
             tuple(about.get("weights", ())),
             "as in nltk.lm" if self.lexicon.nltk else "on" if any(self.lexicon.markers) else "off",
-            table.evidence is not None,
-            sum(array.nbytes for array in self.contents().arrays.values()),
+            evidence is not None,
+            len(packed.binary.data)
+            if packed
+            else sum(a.nbytes for a in self.contents().arrays.values()),
         )
 
     def save(self, path: PathLike, *, threads: int | None = None) -> None:
         """Write one file: ARPA if the name ends in .arpa or .arpa.gz, else firth's own format."""
-        check_model_output(path, self._sources, self.table.rule, self.order)
+        rule = "back-off" if isinstance(self.scorer, PackedTable) else self.table.rule
+        check_model_output(path, self._sources, rule, self.order)
         if writes_arpa(path):
             write_arpa(path, self.lexicon, self.table, threads)
         else:
@@ -398,14 +478,28 @@ class LanguageModel:
         cls, contents: Contents, tokenizer: Splitter | None = None
     ) -> "LanguageModel":
         """The model that a file holds. See `firth.load`."""
-        lexicon = Lexicon.from_contents(contents, tokenizer)
-        table = NgramTable.from_contents(contents, lexicon.possible())
-        model = cls(lexicon, table, dict(contents.settings["about"]))
+        about = dict(contents.settings["about"])
+        if "trie" in contents.arrays:
+            packed = PackedTable.from_contents(contents, tokenizer)
+            model = cls(packed.lexicon, packed, about)
+        else:
+            lexicon = Lexicon.from_contents(contents, tokenizer)
+            model = cls(lexicon, NgramTable.from_contents(contents, lexicon.possible()), about)
         model._origin = contents.origin
         return model
 
+    @classmethod
+    def from_binary(cls, binary: Binary, tokenizer: Splitter | None = None) -> "LanguageModel":
+        """The model of a KenLM binary, which is queried in place. See `firth.load`."""
+        packed = PackedTable(binary)
+        if tokenizer:
+            packed.lexicon = replace(packed.lexicon, tokenizer=Tokenizer(custom=tokenizer))
+        return cls(packed.lexicon, packed, {"smoothing": "read from a KenLM binary"})
+
     def contents(self) -> Contents:
         """The model taken apart, as its file holds it."""
+        if isinstance(self.scorer, PackedTable) and "compact" in self.about:
+            return self.scorer.contents(self.about)
         settings = {
             "text": self.lexicon.settings(),
             "ngrams": self.table.settings(),
@@ -451,11 +545,16 @@ def writes_arpa(path: PathLike) -> bool:
 
 
 def check_model_output(
-    path: PathLike, inputs: Iterable[PathLike], rule: str = "back-off", order: int = 1
+    path: PathLike,
+    inputs: Iterable[PathLike],
+    rule: str = "back-off",
+    order: int = 1,
+    *,
+    arpa: bool = False,
 ) -> None:
     """Refuse, before any slow work, a name that a model cannot or should not be saved under."""
     check_output(path, inputs)
-    if writes_arpa(path):
+    if arpa or writes_arpa(path):
         check_rule(rule, order)
     elif os.fspath(path).lower().endswith(COMPRESSED):
         raise InputError(

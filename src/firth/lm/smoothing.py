@@ -32,6 +32,16 @@ class Evidence:
     pruned: Counts | None = None
     discount: Discount | None = None
 
+    def arrays(self, n: int) -> dict[str, Array]:
+        """The counts, as a model file names them for order n."""
+        held = {"raw": self.raw, "adjusted": self.adjusted, "pruned": self.pruned}
+        return {
+            key: a
+            for name, c in held.items()
+            if c
+            for key, a in c.arrays(f"order{n}.{name}").items()
+        }
+
 
 def suffix_links(trie: Trie, threads: int | None) -> list[Array]:
     """For each n-gram, the index of the same words without the first; -1 if that is not listed."""
@@ -50,71 +60,157 @@ def suffix_links(trie: Trie, threads: int | None) -> list[Array]:
     return links
 
 
-def continuation_counts(trie: Trie, n: int, raw: Counts, links: Array, nltk: bool) -> Counts:
-    """How many distinct words come before each n-gram. After <s> none can, so raw counts stay."""
-    counts = tally(links, trie[n].size)
+def continuation_counts(before: Array, raw: Counts, opening: slice, nltk: bool) -> Counts:
+    """Kneser-Ney's counts, from how many distinct words come before each n-gram.
+
+    None can come before the `opening` n-grams, which start with <s>, so their raw counts stay.
+    """
     if nltk:
-        return Counts.of(counts)
-    first, last = START, START + 1
-    for m in range(2, n + 1):
-        shard = trie.shard(m, (first, last))
-        first, last = shard.ngrams.start, shard.ngrams.stop
-    starting = raw.between(slice(first, last))
-    if starting.max(initial=0) > np.iinfo(counts.dtype).max:
-        counts = counts.astype(np.int64)
-    np.maximum(counts, raw.small > 0, out=counts)  # without markers, the start counts as a word
-    counts[first:last] = starting
-    return Counts.of(counts)
+        return Counts.of(before)
+    starting = raw.between(opening)
+    if starting.max(initial=0) > np.iinfo(before.dtype).max:
+        before = before.astype(np.int64)
+    np.maximum(before, raw.small > 0, out=before)  # without markers, the start counts as a word
+    before[opening] = starting
+    return Counts.of(before)
+
+
+def count_frequencies(counts: Counts) -> Offsets:
+    """At each c from 1 to 8, how many n-grams have that count."""
+    return np.array([0, *map(counts.frequency_of, range(1, 9))])
+
+
+@dataclass(frozen=True)
+class Smoother:
+    """An estimator, with what it needs to know of the vocabulary.
+
+    possible: which words can come next at all. base: each word's probability beneath the 1-grams.
+    """
+
+    estimator: Estimator
+    possible: Array
+    base: Array
+    nltk: bool
+
+    @property
+    def chained(self) -> bool:
+        """Whether each order builds on the one below, and not on `base`."""
+        return self.estimator.rule in ("interpolate", "back-off")
+
+    def discount(self, n: int, frequencies: Offsets) -> Discount:
+        estimator = self.estimator
+        if self.nltk and n == 1 and estimator.name in ("witten-bell", "absolute", "kneser-ney"):
+            return Discount()
+        return estimator.discount(
+            Statistics(n, frequencies.tolist(), int(self.possible.sum()), estimator.parameter)
+        )
+
+    def contexts(
+        self,
+        discount: Discount,
+        starts: Offsets,
+        counts: Offsets,
+        lower: Array,
+        below: Array,
+        out: Array,
+        lost: Offsets,
+    ) -> tuple[Array, Array]:
+        """Write some contexts' probabilities to `out`. Return their logarithms and the back-offs'.
+
+        A pruned n-gram has its count negated, and that is added to its context's `lost`. N-gram i
+        builds on `lower[below[i]]`.
+        """
+        estimator, weights = self.estimator, np.empty(len(starts) - 1, np.float32)
+        from_zero = discount.subtract[0] if self.nltk and estimator.name == "kneser-ney" else 0.0
+        subtract, rule = np.array([from_zero, *discount.subtract]), RULES.index(estimator.rule)
+        settings = rule, float(discount.reserve), int(discount.reserve_per_word)
+        _smooth(starts, counts, subtract, *settings, lower, below, out, weights, lost)
+        if rule == _STUPID:
+            weights[:] = estimator.parameter or 1
+        with np.errstate(divide="ignore"):
+            return np.log10(out), np.log10(weights)
+
+    def words(
+        self, raw: Counts, before: Array | None, kept: Array | None, unlisted: Counts | None = None
+    ) -> tuple[Array, Array, Evidence]:
+        """The 1-grams' probabilities, their logarithms as they are stored, and their evidence."""
+        adjusted = (
+            None
+            if before is None
+            else continuation_counts(before, raw, slice(START, START + 1), self.nltk)
+        )
+        counts, possible = (adjusted or raw).between(slice(None)), self.possible
+        counts[: len(SPECIALS)] *= possible[: len(SPECIALS)]
+        discount = self.discount(1, count_frequencies(Counts.of(counts)))
+        if kept is not None:
+            np.negative(counts, out=counts, where=~kept)
+        unlisted = None if adjusted else unlisted
+        lost, out = (
+            unlisted.between(slice(None)) if unlisted else np.zeros(1, np.int64),
+            np.empty(len(counts), np.float32),
+        )
+        logs = self.contexts(
+            discount,
+            np.array([0, len(counts)]),
+            counts,
+            self.base,
+            np.arange(len(counts), dtype=np.int32),
+            out,
+            lost,
+        )[0]
+        if (
+            self.estimator.rule == "stupid" and not self.nltk
+        ):  # unseen: as if seen once, an order down
+            total = raw.between(slice(None))[possible].sum()
+            logs[possible & (raw.small == 0)] = np.log10((self.estimator.parameter or 1) / total)
+        if not possible[START]:
+            logs[START] = 0  # as lmplz writes it; <s> is given, never predicted
+        pruned = None if kept is None and not unlisted else Counts.of(lost)
+        return out, logs, Evidence(raw, adjusted, pruned, discount)
 
 
 def smooth(
     trie: Trie,
     raw: list[Counts],
-    estimator: Estimator,
-    possible: Array,
+    smoother: Smoother,
     kept: list[Array] | None,
-    nltk: bool,
     threads: int | None,
     unlisted: list[Counts | None] | None = None,
 ) -> list[Evidence]:
     """Write the probabilities and weights into the trie, lowest order first.
 
-    possible: which words can come next at all. kept: which n-grams outlive pruning, if any go.
+    kept: which n-grams outlive pruning, if any go.
     unlisted: for each order's contexts, how often a word followed that the counts leave out.
     """
-    chained = estimator.rule in ("interpolate", "back-off")
-    links = suffix_links(trie, threads) if chained or estimator.continuation else []
-    uniform = (possible / possible.sum()).astype(np.float32)
-    lower, evidence = uniform, []
-    for n in range(1, trie.order + 1):
-        counts, adjusted = raw[n - 1], None
-        if estimator.continuation and n < trie.order:
-            counts = adjusted = continuation_counts(trie, n, counts, links[n], nltk)
-        if n == 1:
-            values = counts.between(slice(None))
-            values[: len(SPECIALS)] *= possible[: len(SPECIALS)]
-            counts = Counts.of(values)
-        t = [0, *map(counts.frequency_of, range(1, 9))]
-        discount = estimator.discount(Statistics(n, t, int(possible.sum()), estimator.parameter))
-        if nltk and n == 1 and estimator.name in ("witten-bell", "absolute", "kneser-ney"):
-            discount = Discount()
-        from_zero = discount.subtract[0] if nltk and estimator.name == "kneser-ney" else 0.0
-        absent = unlisted[n - 1] if unlisted and not adjusted else None
+    continuation, absent = smoother.estimator.continuation, unlisted or [None] * trie.order
+    links = suffix_links(trie, threads) if smoother.chained or continuation else []
+    before = tally(links[1], trie[1].size) if continuation and trie.order > 1 else None
+    lower, trie[1].log_probabilities[:], first = smoother.words(
+        raw[0], before, kept[0] if kept else None, absent[0]
+    )
+    evidence, opening = [first], slice(START, START + 1)
+    for n in range(2, trie.order + 1):
+        adjusted, opening = None, trie.shard(n, (opening.start, opening.stop)).ngrams
+        if continuation and n < trie.order:
+            adjusted = continuation_counts(
+                tally(links[n], trie[n].size), raw[n - 1], opening, smoother.nltk
+            )
+        discount = smoother.discount(n, count_frequencies(counts := adjusted or raw[n - 1]))
         job = _Job(
-            trie, n, counts, kept[n - 1] if kept else None, estimator, discount, from_zero, absent
+            trie,
+            n,
+            counts,
+            kept[n - 1] if kept else None,
+            smoother,
+            discount,
+            None if adjusted else absent[n - 1],
         )
-        if n > 1 and chained:
+        if smoother.chained:
             lower, pruned = job.run(lower, links[n - 1], threads)
             links[n - 1] = links[0]  # no longer needed
         else:
-            lower, pruned = job.run(uniform, None, threads)
+            lower, pruned = job.run(smoother.base, None, threads)
         evidence.append(Evidence(raw[n - 1], adjusted, pruned, discount))
-    if estimator.rule == "stupid" and not nltk:  # an unseen word: as if seen once, one order down
-        unseen = possible & (raw[0].small == 0)
-        total = raw[0].between(slice(None))[possible].sum()
-        trie[1].log_probabilities[unseen] = np.log10((estimator.parameter or 1) / total)
-    if not possible[START]:
-        trie[1].log_probabilities[START] = 0  # as lmplz writes it; <s> is given, never predicted
     return evidence
 
 
@@ -134,15 +230,14 @@ def without_pruned(evidence: list[Evidence], kept: list[Array]) -> list[Evidence
 
 @dataclass(frozen=True)
 class _Job:
-    """The smoothing of one order."""
+    """The smoothing of one order above the first."""
 
     trie: Trie
     n: int
     counts: Counts
     kept: Array | None
-    estimator: Estimator
+    smoother: Smoother
     discount: Discount
-    from_zero: float
     unlisted: Counts | None
 
     def run(
@@ -151,10 +246,7 @@ class _Job:
         """This order's probabilities, given the lower order's or, with no links, each word's."""
         trie, n, discount = self.trie, self.n, self.discount
         probabilities = np.empty(trie[n].size if n < trie.order else 0, np.float32)
-        pruned = np.zeros(trie[n - 1].size if n > 1 else 1, np.uint8)
-        subtract = np.array([self.from_zero, *discount.subtract])
-        rule = RULES.index(self.estimator.rule)
-        settings = rule, float(discount.reserve), int(discount.reserve_per_word)
+        pruned = np.zeros(trie[n - 1].size, np.uint8)
 
         def task(contexts: tuple[int, int]) -> Offsets:
             shard = trie.shard(n, contexts)
@@ -165,17 +257,11 @@ class _Job:
             out = (
                 probabilities[shard.ngrams] if n < trie.order else np.empty(len(below), np.float32)
             )
-            weights = np.empty(len(shard.starts) - 1, np.float32)
-            lost = np.zeros(len(weights), np.int64)
+            lost = np.zeros(len(shard.starts) - 1, np.int64)
             if self.unlisted:
                 lost += self.unlisted.between(shard.contexts)
-            _smooth(shard.starts, counts, subtract, *settings, lower, below, out, weights, lost)
-            if rule == _STUPID:
-                weights[:] = self.estimator.parameter or 1
-            with np.errstate(divide="ignore"):
-                trie[n].log_probabilities[shard.ngrams] = np.log10(out)
-                if n > 1:
-                    trie[n - 1].backoffs[shard.contexts] = np.log10(weights)
+            logs = self.smoother.contexts(discount, shard.starts, counts, lower, below, out, lost)
+            trie[n].log_probabilities[shard.ngrams], trie[n - 1].backoffs[shard.contexts] = logs
             return store(pruned, contexts[0], lost)
 
         large = run(f"Smoothing {n}-grams", task, trie.shards(n), threads)

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Self
@@ -19,9 +19,23 @@ from firth.lm.smoothing import Evidence
 from firth.lm.stream import Markers
 from firth.lm.trie import Level, Trie
 
+KIND = "language-model"
+
 _COUNTS = ("raw", "adjusted", "pruned")
 _NO_IDS = np.zeros(0, np.int32)
 _SLICE = 1 << 12  # words generated in one kernel call
+
+
+def table_settings(
+    sizes: list[int], rule: str, penalty: float, discounts: Sequence[Discount | None]
+) -> dict[str, Any]:
+    """What a model file says of its n-grams."""
+    return {
+        "sizes": sizes,
+        "rule": rule,
+        "penalty": repr(penalty),  # JSON has no -inf
+        "discounts": [discount and asdict(discount) for discount in discounts],
+    }
 
 
 class NgramTable(Scorer):
@@ -57,6 +71,10 @@ class NgramTable(Scorer):
         self._sums: tuple[float, Floats] = 0.0, np.zeros(0)  # the sampler's, for one temperature
         self._sums_lock = threading.Lock()
 
+    @property
+    def sizes(self) -> list[int]:
+        return self.trie.sizes
+
     @classmethod
     def from_contents(cls, contents: Contents, possible: Array) -> Self:
         settings = contents.settings["ngrams"]
@@ -75,19 +93,13 @@ class NgramTable(Scorer):
         return cls(trie, possible, evidence or None, settings["rule"], float(settings["penalty"]))
 
     def settings(self) -> dict[str, Any]:
-        return {
-            "sizes": self.trie.sizes,
-            "rule": self.rule,
-            "penalty": repr(self.penalty),  # JSON has no -inf
-            "discounts": [e.discount and asdict(e.discount) for e in self.evidence or ()],
-        }
+        discounts = [order.discount for order in self.evidence or ()]
+        return table_settings(self.trie.sizes, self.rule, self.penalty, discounts)
 
     def arrays(self) -> dict[str, Array]:
         arrays = self.trie.arrays()
         for n, evidence in enumerate(self.evidence or (), 1):
-            for name in _COUNTS:
-                if counts := getattr(evidence, name):
-                    arrays |= counts.arrays(f"order{n}.{name}")
+            arrays |= evidence.arrays(n)
         return arrays
 
     def score(self, stream: Ids) -> tuple[Floats, Array]:

@@ -14,13 +14,13 @@ from firth.lm.counting import count
 from firth.lm.counts import Counts
 from firth.lm.estimators import DEFAULT, ESTIMATORS, Discount, Estimator
 from firth.lm.lexicon import Lexicon
-from firth.lm.smoothing import smooth, without_pruned
+from firth.lm.smoothing import Smoother, smooth, without_pruned
 from firth.lm.stream import Markers
 from firth.lm.table import NgramTable
 from firth.lm.trie import Trie
 from firth.text.corpus import Corpus
 from firth.text.tokenizer import TextOptions
-from firth.text.vocabulary import END, SPECIALS, START, Spellings, Vocabulary, encode
+from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Spellings, Vocabulary, encode
 from firth.text.words import pack
 
 HIGHEST_ORDER = 20
@@ -60,6 +60,11 @@ class Recipe:
     min_count: int
     markers: Markers
     nltk: bool
+    # lmplz's own: n-grams with other words are pruned; the least size of the vocabulary that the
+    # 1-grams' left-over mass is shared by; and whether it is shared, or all goes to <unk>.
+    allowed: Sequence[str] | None = None
+    pad: int = 0
+    interpolate_unigrams: bool = True
 
     @classmethod
     def of(
@@ -185,18 +190,48 @@ def estimate(
     unlisted: list[Counts | None] | None = None,
 ) -> Parts:
     """Smooth and prune counted n-grams. This writes into the trie."""
-    estimator, possible, kept = recipe.estimator, lexicon.possible(), None
-    frequencies = raw[0].between(slice(None))
-    if recipe.prune:
-        kept = [_above(counts, least) for counts, least in zip(raw, recipe.prune, strict=True)]
-        kept[0][: len(SPECIALS)] = True
-        kept[0] |= frequencies == 0
-        possible &= kept[0]
-    evidence = smooth(trie, raw, estimator, possible, kept, recipe.nltk, threads, unlisted)
+    smoother, kept_words = smoother_for(lexicon, raw[0], recipe)
+    kept = None
+    if kept_words is not None:
+        kept = [kept_words, *(outlive(counts, recipe, n) for n, counts in enumerate(raw[1:], 2))]
+        if recipe.allowed is not None:
+            kept = list(map(np.logical_and, kept, trie.within(kept_words)))
+    evidence = smooth(trie, raw, smoother, kept, threads, unlisted)
     if kept:
         trie, evidence = trie.keep(kept, threads), without_pruned(evidence, kept)
         lexicon = lexicon.keep(kept[0])
-    guessed = [n for n, e in enumerate(evidence, 1) if e.discount and not e.discount.estimated]
+    penalty, about = describe(recipe, smoother, raw[0], [order.discount for order in evidence])
+    return (
+        lexicon,
+        NgramTable(trie, lexicon.possible(), evidence, recipe.estimator.rule, penalty),
+        about,
+    )
+
+
+def smoother_for(lexicon: Lexicon, words: Counts, recipe: Recipe) -> tuple[Smoother, Array | None]:
+    """The smoother, and which words outlive pruning, if the recipe prunes."""
+    possible, kept = lexicon.possible(), None
+    if recipe.prune or recipe.allowed is not None:
+        kept = outlive(words, recipe, 1) | (words.small == 0)
+        if recipe.allowed is not None:
+            kept &= np.isin(np.arange(len(kept)), lexicon.vocabulary.ids(recipe.allowed))
+        kept[: len(SPECIALS)] = True
+        possible &= kept
+    base = possible / max(possible.sum(), recipe.pad)
+    if not recipe.interpolate_unigrams:
+        base = np.arange(len(base)) == UNKNOWN
+    return Smoother(recipe.estimator, possible, base.astype(np.float32), recipe.nltk), kept
+
+
+def describe(
+    recipe: Recipe, smoother: Smoother, words: Counts, discounts: Sequence[Discount | None]
+) -> tuple[float, dict[str, Any]]:
+    """A model's penalty, and what it says of how it was made.
+
+    Notes any discount that is a guess.
+    """
+    estimator, frequencies = recipe.estimator, words.between(slice(None))
+    guessed = [n for n, e in enumerate(discounts, 1) if e and not e.estimated]
     if guessed:
         logging.getLogger("firth").warning(
             "Too few rare n-grams to estimate the discounts of order %s, so the usual defaults "
@@ -207,8 +242,8 @@ def estimate(
     if estimator.rule == "stupid":
         penalty = math.log10(estimator.parameter or 1)
     elif estimator.rule == "uniform":
-        smoothed = kept or evidence[-1].discount != Discount()
-        penalty = -math.log10(possible.sum()) if smoothed else -math.inf
+        smoothed = recipe.prune or discounts[-1] != Discount()
+        penalty = -math.log10(smoother.possible.sum()) if smoothed else -math.inf
     about = {
         "smoothing": estimator.name,
         "parameters": {estimator.parameter_name: estimator.parameter}
@@ -220,8 +255,10 @@ def estimate(
         else None,
         "tokens": int(frequencies.sum() - frequencies[START] - frequencies[END]),
     }
-    return lexicon, NgramTable(trie, lexicon.possible(), evidence, estimator.rule, penalty), about
+    return penalty, about
 
 
-def _above(counts: Counts, threshold: int) -> Array:
+def outlive(counts: Counts, recipe: Recipe, n: int) -> Array:
+    """Which n-grams of order n are common enough to be kept."""
+    threshold = recipe.prune[n - 1] if recipe.prune else 0
     return (counts.small if threshold < 255 else counts.between(slice(None))) > threshold

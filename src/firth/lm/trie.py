@@ -13,7 +13,7 @@ from firth.lm.search import BACKOFF, BASE_BITS, FIRST_CHILD, HINT_BITS, LOG_PROB
 
 HIGHEST_ORDER = 64  # of a stored model
 SHARD = 1 << 16  # about this many n-grams are one task for a thread
-_SPARE = search.WINDOW
+SPARE = search.WINDOW
 
 
 class Level(NamedTuple):
@@ -26,19 +26,19 @@ class Level(NamedTuple):
     @classmethod
     def empty(cls, size: int, *, top: bool) -> "Level":
         return cls(
-            np.zeros((size + _SPARE, 2 if top else 4), np.uint32),
+            np.zeros((size + SPARE, 2 if top else 4), np.uint32),
             np.zeros((size >> HINT_BITS) + 1, np.int16),
             np.zeros(0 if top else (size >> BASE_BITS) + 1, np.int64),
         )
 
     @property
     def size(self) -> int:
-        return len(self.padded) - _SPARE
+        return len(self.padded) - SPARE
 
     @property
     def records(self) -> Array:
         """A row for each n-gram, and one more that marks the end of the last successors."""
-        return self.padded[: 1 - _SPARE]
+        return self.padded[: 1 - SPARE]
 
     @property
     def words(self) -> Ids:
@@ -67,6 +67,13 @@ class Shard(NamedTuple):
         return found
 
 
+def pieces_of(bases: Offsets, contexts: int, ngrams: int) -> list[tuple[int, int]]:
+    """Ranges of contexts, at whole bases, that have about SHARD n-grams each."""
+    work = np.append(bases, ngrams) + (np.arange(len(bases) + 1) << 10)
+    pieces = cut(np.maximum.accumulate(work.clip(0, ngrams + contexts + 1024)), SHARD)
+    return [(a << BASE_BITS, min(b << BASE_BITS, contexts)) for a, b in pieces]
+
+
 class Trie:
     """N-grams of the orders 1 to `order`. `trie[1]` has one record for each word id."""
 
@@ -88,7 +95,7 @@ class Trie:
         levels = []
         for n, size in enumerate(sizes, 1):
             top = n == len(sizes)
-            records = contents.array(f"order{n}.records", "u4", (size + _SPARE, 2 if top else 4))
+            records = contents.array(f"order{n}.records", "u4", (size + SPARE, 2 if top else 4))
             hints = contents.array(f"order{n}.hints", "i2", ((size >> HINT_BITS) + 1,))
             bases = contents.array(
                 f"order{n}.bases", "i8", (0 if top else (size >> BASE_BITS) + 1,)
@@ -127,10 +134,7 @@ class Trie:
         """Ranges of contexts that divide order n into tasks. They do not depend on the threads."""
         if n == 1:
             return [(0, 1)]
-        parent = self[n - 1]
-        work = np.append(parent.bases, self[n].size) + (np.arange(len(parent.bases) + 1) << 10)
-        pieces = cut(np.maximum.accumulate(work.clip(0, self[n].size + parent.size + 1024)), SHARD)
-        return [(a << BASE_BITS, min(b << BASE_BITS, parent.size)) for a, b in pieces]
+        return pieces_of(self[n - 1].bases, self[n - 1].size, self[n].size)
 
     def shard(self, n: int, contexts: tuple[int, int]) -> Shard:
         """The n-grams of a range of contexts. The 1-grams have one context, the empty one."""
@@ -196,6 +200,18 @@ class Trie:
         pieces = [self.ngrams(n, contexts) for contexts in self.shards(n)]
         return np.concatenate([np.zeros((0, n), np.int32), *pieces])
 
+    def starts(self, n: int) -> Offsets:
+        """Where each context's n-grams start in order n, and where the last ones end."""
+        firsts = [self.shard(n, piece).starts[:-1] for piece in self.shards(n)]
+        return np.concatenate([*firsts, [self[n].size]])
+
+    def within(self, words: Array) -> list[Array]:
+        """For each order, which n-grams have only words that are marked in `words`."""
+        kept = [words]
+        for n in range(2, self.order + 1):
+            kept.append(np.repeat(kept[-1], np.diff(self.starts(n))) & words[self[n].words])
+        return kept
+
     def keep(self, kept: Sequence[Array], threads: int | None) -> "Trie":
         """The n-grams marked in `kept`, which must include their own contexts and words."""
         trie = Trie([Level.empty(int(m.sum()), top=n == self.order) for n, m in enumerate(kept, 1)])
@@ -207,8 +223,7 @@ class Trie:
             if trie[1].size < self[1].size:
                 new.words[:] = new_ids[new.words]
             if n < self.order:
-                firsts = [self.shard(n + 1, piece).starts[:-1] for piece in self.shards(n + 1)]
-                starts = np.append(np.concatenate(firsts)[kept[n - 1]], self[n + 1].size)
+                starts = self.starts(n + 1)[np.append(kept[n - 1], True)]
                 new.records[:, FIRST_CHILD] = offsets_of(kept[n])[starts]
 
         run("Pruning", copy, range(self.order, 0, -1), threads)

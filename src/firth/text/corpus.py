@@ -15,10 +15,9 @@ from numpy.typing import ArrayLike
 from firth._core.arrays import Array, Ids, Offsets, offsets_of, ranges, tally
 from firth._core.errors import FirthError, InputError
 from firth._core.files import PathLike, label
-from firth._core.progress import stage
 from firth._core.results import Table
 from firth.text.metadata import fields_of, fits, sort_key
-from firth.text.numbering import batched, merge_forms, number, stray_markers
+from firth.text.numbering import Batch, joined, merge_forms, number, without_markers
 from firth.text.places import Place, Places, Written
 from firth.text.reading import Files
 from firth.text.sources import (
@@ -28,14 +27,13 @@ from firth.text.sources import (
     string_pieces,
     text_pieces,
 )
+from firth.text.streaming import Unread
 from firth.text.tables import column_named
 from firth.text.tokenizer import TextOptions, Tokenizer, pack_sentences
 from firth.text.vocabulary import Spellings, Vocabulary
 
 Text: TypeAlias = "Corpus | PathLike | Iterable[str] | Iterable[PathLike] | Iterable[Sequence[str]]"
 """Whatever can be made a corpus: see `as_corpus`."""
-
-_TEXT_KEPT = 32 << 20  # bytes; more is read again if it is ever needed
 
 
 class Document(NamedTuple):
@@ -102,13 +100,12 @@ class Corpus:
         }
         how |= {"column": column, "pattern": pattern, "metadata": metadata, "plain": plain}
         files = Files(paths, tokenizer, **how)
-        corpus = _from_pieces(files, tokenizer, threads, files.size, files.weights, keep_text)
-        corpus = replace(corpus, **files.finish())
+        corpus = from_unread(Unread(files, tokenizer, threads, files.size, keep_text))
         if all(map(os.path.isfile, corpus.paths)):
             how |= {"pattern": None, "metadata": None}
             again = partial(cls.read, list(map(os.path.abspath, corpus.paths)), **how)
             corpus = replace(corpus, read_again=again)
-        return _without_markers(corpus)
+        return corpus
 
     @classmethod
     def from_texts(
@@ -135,7 +132,7 @@ class Corpus:
             return string_pieces(text.removeprefix("\ufeff"), "A text", tokenizer, keep_gutenberg)
 
         texts = [texts] if isinstance(texts, str) else texts
-        corpus = _from_pieces(map(pieces, texts), tokenizer, threads, None, None, keep_text)
+        corpus = _joined(Unread(map(pieces, texts), tokenizer, threads, None, keep_text))
         sentences = np.diff(corpus.document_offsets)
         if weights is not None:
             corpus = replace(
@@ -369,66 +366,36 @@ def _from_open_file(file: Any, tokenizer: Tokenizer, threads: int | None) -> Cor
         pieces = text_pieces(chunks, name, tokenizer, wrapper=False)
     else:
         pieces = file_pieces(chunks, name, tokenizer, encoding=None, wrapper=False)
-    return _without_markers(replace(_from_pieces([pieces], tokenizer, threads, None), names=[name]))
+    return _without_markers(replace(_joined(Unread([pieces], tokenizer, threads)), names=[name]))
 
 
-def _from_pieces(
-    documents: Iterable[Iterable[bytes]],
-    tokenizer: Tokenizer,
-    threads: int | None,
-    size: int | None,
-    weights: list[Offsets] | None = None,
-    keep_text: bool = False,
+def from_unread(text: Unread, taken: Iterable[Batch] = ()) -> Corpus:
+    """The corpus of `Files` that are being read. `taken` are the batches that have come so far."""
+    files = text.documents
+    assert isinstance(files, Files)
+    return _without_markers(replace(_joined(text, taken, files.weights), **files.finish()))
+
+
+def _joined(
+    text: Unread, taken: Iterable[Batch] = (), weights: list[Offsets] | None = None
 ) -> Corpus:
     """`weights` has, once the documents are read, a weight for each of their pieces."""
-    firsts = [0]  # the first piece of each document
-
-    kept: list[bytes] = []
-
-    def pieces() -> Iterator[bytes]:
-        count = total = 0
-        for document in documents:
-            for piece in document:
-                count, total = count + 1, total + len(piece)
-                kept.append(piece)
-                if total > _TEXT_KEPT and not keep_text:
-                    kept.clear()
-                yield piece
-            firsts.append(count)
-
-    def batches() -> Iterator[list[bytes]]:
-        with stage("Reading", size) as advance:
-            for batch in batched(pieces(), len, PIECE // 2):
-                yield batch
-                advance(sum(map(len, batch)))
-
-    threads = 1 if tokenizer.custom else threads  # the caller's code may not be thread-safe
-    text = number(batches(), lambda batch: tokenizer.words_of(batch, as_written=True), threads)
-    if tokenizer.is_prose:
-        text = merge_forms(text, tokenizer)
-    each = np.repeat(np.concatenate(weights), text.sentences) if weights else None
-    written = Written(kept, np.array(firsts)) if len(kept) == firsts[-1] else None
-    return Corpus(
-        tokenizer, *text[:3], offsets_of(text.sentences)[firsts], text.casing, each, written=written
-    )
+    whole = joined(chain(taken, text.batches), text.builder)
+    if text.tokenizer.is_prose:
+        whole = merge_forms(whole, text.tokenizer)
+    each = np.repeat(np.concatenate(weights), whole.sentences) if weights else None
+    documents = offsets_of(whole.sentences)[text.firsts]
+    return Corpus(text.tokenizer, *whole[:3], documents, whole.casing, each, written=text.written)
 
 
 def _without_markers(corpus: Corpus) -> Corpus:
-    """Drop a literal <s> that starts a sentence and a </s> that ends one; refuse any other."""
-    wrapping, inside = stray_markers(corpus.ids, corpus.offsets)
-    if len(inside):
-        sentence = int(np.searchsorted(corpus.offsets, inside[0], "right")) - 1
+    def place_of(sentence: int) -> str:
         document = int(np.searchsorted(corpus.document_offsets, sentence, "right")) - 1
         name = corpus.names[document] if corpus.names else f"Text {document + 1}"
-        raise InputError(
-            f"{name}, line {sentence - corpus.document_offsets[document] + 1:,}: "
-            f"{corpus.vocabulary[corpus.ids[inside[0]]]} stands inside a sentence, but it is "
-            "reserved for marking where sentences start and end. Remove it or rename it."
-        )
-    if not len(wrapping):
-        return corpus
-    offsets = corpus.offsets - np.searchsorted(wrapping, corpus.offsets)
-    return replace(corpus, ids=np.delete(corpus.ids, wrapping), offsets=offsets)
+        return f"{name}, line {sentence - corpus.document_offsets[document] + 1:,}"
+
+    ids, offsets = without_markers(corpus.ids, corpus.offsets, place_of)
+    return replace(corpus, ids=ids, offsets=offsets)
 
 
 def checked_weights(weights: ArrayLike, count: int) -> Offsets:

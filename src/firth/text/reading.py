@@ -1,7 +1,7 @@
 """The files of a corpus as documents in pieces, with a record of what was read and left out."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -16,6 +16,7 @@ from firth.text.sources import (
     Source,
     file_pieces,
     find_files,
+    is_model,
     string_pieces,
     weighted_pieces,
 )
@@ -32,15 +33,17 @@ class Files:
         paths: PathLike | Iterable[PathLike | Source],
         tokenizer: Tokenizer,
         *,
-        encoding: str | None,
-        keep_gutenberg: bool,
-        weighted: bool,
-        column: str | None,
-        pattern: str | None,
-        metadata: PathLike | None,
-        plain: bool,
+        encoding: str | None = None,
+        keep_gutenberg: bool = False,
+        weighted: bool = False,
+        column: str | None = None,
+        pattern: str | None = None,
+        metadata: PathLike | None = None,
+        plain: bool = False,
+        edit: Callable[[bytes], bytes] | None = None,
     ) -> None:
-        self._tokenizer, self._wrapper = tokenizer, keep_gutenberg
+        self.tokenizer, self._wrapper, self._edit = tokenizer, keep_gutenberg, edit
+        self.recording = True  # whether each document's name and metadata are kept
         self._encoding = encoding and check_encoding(encoding)
         self._pattern = name_pattern(pattern) if pattern else None
         plain = plain or weighted or (tokenizer.pretokenized and column is None)
@@ -57,9 +60,23 @@ class Files:
         self._paths: list[str] = []
 
     @property
+    def paths(self) -> list[str]:
+        """The files that are to be read."""
+        return [source.path for source in self._sources]
+
+    def without_model(self, path: PathLike | None) -> "Files":
+        """Forget a model found in a folder, so that a new one may take its place."""
+        if path is not None and os.path.isfile(path) and is_model(path):
+            target = os.path.realpath(path)
+            self._sources = [
+                s for s in self._sources if not (s.found and os.path.realpath(s.path) == target)
+            ]
+        return self
+
+    @property
     def size(self) -> int | None:
         """The bytes of text, where the files' sizes tell."""
-        paths = [source.path for source in self._sources]
+        paths = self.paths
         if any(p.endswith((".zip", *COMPRESSED)) or not os.path.isfile(p) for p in paths):
             return None
         return sum(map(os.path.getsize, paths))
@@ -80,19 +97,20 @@ class Files:
 
     def _started(self, found: Found, source: Source) -> Iterable[bytes]:
         """A document's pieces, of which the first has been read without fault."""
-        content, name, how = found.content, label(source.path), (self._tokenizer, self._encoding)
+        content, name, how = found.content, label(source.path), (self.tokenizer, self._encoding)
         if self.weights is not None:
             if isinstance(content, str):
-                content, how = [encode(content)], (self._tokenizer, "utf-8")
+                content, how = [encode(content)], (self.tokenizer, "utf-8")
             pieces: Iterable[bytes] = weighted_pieces(content, name, *how, self.weights)
         elif isinstance(content, str):
-            pieces = string_pieces(content, name, self._tokenizer, self._wrapper)
+            pieces = string_pieces(content, name, self.tokenizer, self._wrapper)
         else:
             pieces = file_pieces(content, name, *how, self._wrapper)
-        rest = iter(pieces)
+        rest = iter(pieces) if self._edit is None else map(self._edit, pieces)
         first = list(islice(rest, 1))
-        self._names.append(found.name)
-        self._metadata.append(found.metadata)
+        if self.recording:
+            self._names.append(found.name)
+            self._metadata.append(found.metadata)
         return chain(first, rest)
 
     def finish(self) -> dict[str, Any]:

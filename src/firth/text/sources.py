@@ -8,12 +8,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from firth._core.arrays import Offsets
-from firth._core.errors import InputError, MissingFileError, NotTextError
+from firth._core.errors import FirthError, InputError, MissingFileError, NotTextError
 from firth._core.files import (
     LONGEST_LINE,
     STANDARD_STREAM,
     PathLike,
     file_error,
+    file_system,
+    is_remote,
     label,
     plain_suffix,
     read_blocks,
@@ -71,6 +73,9 @@ def find_files(paths: PathLike | Iterable[PathLike | Source]) -> list[Source]:
                 "Corpus.from_texts and lists of tokens to Corpus.from_sentences."
             )
         path = os.fspath(given)
+        if is_remote(path):
+            sources += _remote_files(path)
+            continue
         if not os.path.exists(path):
             path = os.path.expanduser(path)
         if os.path.isdir(path):
@@ -88,6 +93,19 @@ def find_files(paths: PathLike | Iterable[PathLike | Source]) -> list[Source]:
             cure = " If that is the text itself, put it in a list." if " " in path else ""
             raise MissingFileError(f"There is no file or folder {shown!r}. Check the path.{cure}")
     return sources
+
+
+def _remote_files(address: str) -> list[Source]:
+    system, path = file_system(address)
+    try:
+        if system.isfile(path):
+            return [Source(address, path.rpartition("/")[2], False)]
+        found = [file for match in sorted(system.glob(path)) for file in sorted(system.find(match))]
+    except OSError as error:
+        raise file_error("read", address, error) from None
+    if not (found := [file for file in found if not is_hidden(file.rpartition("/")[2])]):
+        raise MissingFileError(f"There is no file at {address}. Check the address.")
+    return [Source(system.unstrip_protocol(file), file, True) for file in found]
 
 
 def is_hidden(name: str) -> bool:
@@ -124,6 +142,14 @@ def text_blocks(path: PathLike) -> Iterator[bytes]:
             f"{label(path)} is a model, not text. Check the order of the arguments."
         )
     return chain([first] if first else [], blocks)
+
+
+def is_model(path: PathLike) -> bool:
+    try:
+        text_blocks(path)
+    except FirthError as error:
+        return isinstance(error, ModelAsTextError)
+    return False
 
 
 def read_lines(

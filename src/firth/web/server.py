@@ -55,7 +55,7 @@ def announce(listener: socket.socket, *, browser: bool) -> str:
     )
     if browser:
         handle, name = tempfile.mkstemp(prefix="firth-", suffix=".html")
-        files.unfinished.add(Path(name))
+        files.unfinished.add(Path(name).unlink)
         with os.fdopen(handle, "w") as page:
             page.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
         threading.Thread(target=webbrowser.open, args=[Path(name).as_uri()], daemon=True).start()

@@ -1,0 +1,1 @@
+"""Training within a budget of memory, or on many machines. docs/large-corpora.md has the steps."""
