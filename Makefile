@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs chromium
+.PHONY: demo test lint wheel docs chromium
 
 demo: .venv/.demo
 	$(BIN)/python scripts/demo.py
@@ -15,6 +15,13 @@ chromium: .venv/.dev
 	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium >/dev/null; \
 	else $(BIN)/playwright install chromium; fi
 
+# The wheel is installed apart from the checkout, with the dependencies that .venv has.
+wheel: .venv/.dev
+	rm -rf build dist
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	$(BIN)/python -m pip install --quiet --no-deps --target build/site dist/*.whl
+	PYTHONPATH="$(CURDIR)/build/site" $(BIN)/python scripts/check_install.py
+
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -23,6 +30,7 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/python scripts/command_reference.py > docs/commands.md
+	$(BIN)/python scripts/primer.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

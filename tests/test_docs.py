@@ -1,7 +1,9 @@
 """Every example in the README and the manual runs, and prints what it is shown to print."""
 
 import doctest
+import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -13,7 +15,7 @@ import pytest
 import firth
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SAMPLE = Path(firth.__file__).parent / "text" / "data" / "sample"
 
 
@@ -71,3 +73,14 @@ def test_the_command_reference_is_current():
     script = [sys.executable, ROOT / "scripts" / "command_reference.py"]
     printed = subprocess.run(script, capture_output=True, text=True, check=True).stdout
     assert printed == (ROOT / "docs" / "commands.md").read_text("utf-8"), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/primer/*.md")), ids=lambda page: page.name)
+def test_the_notebooks_are_the_primer_and_run(page):
+    saved = page.with_suffix(".ipynb").read_text("utf-8")
+    notebook = runpy.run_path(ROOT / "scripts" / "primer.py")["notebook"]
+    assert saved == notebook(page.read_text("utf-8")), "Run `make docs`."
+    names = {}
+    for cell in json.loads(saved)["cells"]:
+        if cell["cell_type"] == "code":
+            exec(cell["source"], names)

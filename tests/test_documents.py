@@ -215,3 +215,59 @@ def test_every_token_leads_back_to_the_file(options, monkeypatch):
 def test_exported_cells_are_not_formulae():
     rows = Table([("=1+1", -2), (" @x", "a,b")], ["+c", "d"])
     assert rows.to_csv() == '"\'+c","d"\n"\'=1+1",-2\n"\' @x","a,b"\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("index.csv", ",text\n0,One cat.\n1,Two cats.\n", ["One cat.", "Two cats."]),
+        ("one.csv", "text\nYes, we can.\nNo, we can't.\n", ["Yes, we can.", "No, we can't."]),
+        ("title.csv", "Survey,2024\nid,year,text\n1,2,A cat.\n2,2,A dog.\n", ["A cat.", "A dog."]),
+        ("asked.csv", "What did you like most about it?\nThe big cat\n", ["The big cat"]),
+        ("bare.csv", "pos,A b c\nneg,D e f\npos,G h i\n", ["A b c", "D e f", "G h i"]),
+        ("notes.csv", "comment,article\n,The cat sat on it.\n", ["The cat sat on it."]),
+        ("zh.csv", "编号,内容\n1,今天天气很好我们去公园\n", ["今天天气很好我们去公园"]),
+        ("late.tsv", "id\ttext\n" + "1\tA b\n" * 2500 + '2\t"A" b\n', ["A b"] * 2500 + ['"A" b']),
+        ("api.json", '{"n": 1,\n"data": [{"text": "A b"}, {"text": ["C", "d"]}]}', ["A b", "C d"]),
+        (
+            "a.md",
+            "Use <script> on a List<String>, <b>now</b>.",
+            ["Use <script> on a List<String>, now."],
+        ),
+        ("a.html", '<p>A<sup>1</sup> b<i style="display: none">x</i></p></html>c', ["A 1 b\n\nc"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 12 else "",
+)
+def test_no_text_is_lost(name, content, texts):
+    Path(name).write_text(content, "utf-8")
+    corpus = Corpus.read(name)
+    assert [corpus.text(d).strip() for d in range(len(corpus.documents))] == texts
+
+
+def test_a_pdf_keeps_the_hyphens_of_compounds():
+    lines = "well known, a well-", "known Anglo-", "Saxon ex-", "ample"
+    Path("a.pdf").write_bytes(
+        pdf("BT /F 12 Tf 14 TL 9 150 Td " + "".join(f"({x})'" for x in lines) + " ET")
+    )
+    assert Corpus.read("a.pdf").text(0).strip() == "well known, a well-known Anglo-Saxon example"
+
+
+def test_a_table_beside_numbered_files(tmp_path):
+    files = {"1.txt": "A.", "2.txt": "B.", "meta.csv": "id,file,kind\n2,1.txt,x\n1,2.txt,y\n"}
+    Path("a.zip").write_bytes(zipped(files))
+    assert Corpus.read("a.zip").values("kind") == ["x", "y"]
+    files["meta.csv"] = "id,article\n" + "".join(f"{i},Some words here\n" for i in range(1, 9))
+    Path("a.zip").write_bytes(zipped(files))
+    assert len(Corpus.read("a.zip").documents) == 10
+
+
+def test_ranges_of_dates():
+    dates = ["2014-12-31", "2015-03-01 10:30:00", 2016, "n/a"]
+    corpus = Corpus.from_texts("abcd".replace("", " ").split(), metadata=[{"on": d} for d in dates])
+    assert corpus.where(on="2015..").values("on") == dates[1:3]
+    assert corpus.where(on="..2015-03-01").values("on") == dates[:2]
+
+
+def test_tagging_reads_documents(cli):
+    Path("a.html").write_text("<p>We <b>ran</b></p>")
+    assert cli("tag", "text", "a.html").out == "We/PRON ran/VERB\n"

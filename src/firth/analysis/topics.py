@@ -17,7 +17,7 @@ _PASSAGES = 4000
 
 
 class Topic(NamedTuple):
-    """`position` starts the passage that has the most of this topic."""
+    """`position` starts the passage of that document that has the most of this topic."""
 
     topic: int
     share: float
@@ -76,7 +76,7 @@ def topics(index: Index, stopped: Array, count: int, seed: int) -> Topics:
                 if model.components_[t, i] > 0
             ),
             index.labels[by_document[:, rank].argmax()],
-            int(cuts[amounts[:, t].argmax()]),
+            int(cuts[(amounts[:, t] * (owners == by_document[:, rank].argmax())).argmax()]),
         )
         for rank, t in enumerate(order)
     )

@@ -3,14 +3,24 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from firth._core.errors import InputError
-from firth.cli.common import Encoding, Json, KeepGutenberg, Picture, Seed, Texts, Unit, show
+from firth.cli.common import (
+    Column,
+    Encoding,
+    Json,
+    KeepGutenberg,
+    Picture,
+    Plain,
+    Seed,
+    Texts,
+    Unit,
+    show,
+)
 
 
 def chain(
@@ -40,6 +50,8 @@ def chain(
         str | None, Option(metavar="FILE", help="Save a drawing of the graph.")
     ] = None,
     keep_gutenberg: KeepGutenberg = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Seed = None,
     json: Json = False,
@@ -50,13 +62,19 @@ def chain(
     from firth.hmm.labels import shown
     from firth.plots import plot
     from firth.plots.figure import check_figure_output
+    from firth.text.corpus import Corpus
 
     for picture in filter(None, [figure, graph]):
         check_figure_output(picture, corpus)
-    paths = list(map(Path, corpus))
-    model = MarkovChain.from_text(
-        paths, unit, limit=limit, keep_gutenberg=keep_gutenberg, encoding=encoding
+    text = Corpus.read(
+        corpus,
+        column=column,
+        plain=plain,
+        keep_gutenberg=keep_gutenberg,
+        encoding=encoding,
+        keep_text=True,
     )
+    model = MarkovChain.from_text(text, unit, limit=limit)
     chosen = None
     if states is not None:
         listed = states.lower().split()
@@ -71,8 +89,8 @@ def chain(
         shares = Table(share for share in model.stationary() if share.state in table.rows.ids)
         rate = model.entropy_rate
         named = Table(share._replace(state=shown(share.state)) for share in shares)
-        text = f"{named}\n\nentropy rate  {rate:.4f} bits"
-        show({"stationary": shares, "entropy_rate": rate} if json else text, json)
+        lines = f"{named}\n\nentropy rate  {rate:.4f} bits"
+        show({"stationary": shares, "entropy_rate": rate} if json else lines, json)
     else:
         show(table, json)
     if figure:
@@ -90,6 +108,8 @@ def game(
     sentence: Annotated[str | None, Option(metavar="TEXT", help="Hide this sentence.")] = None,
     round: Annotated[int, Option(metavar="N", help="Play another sentence of the same seed.")] = 1,
     order: Annotated[int, Option(metavar="N", help="The model's order, in letters.")] = 6,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Seed = None,
     json: Json = False,
@@ -98,7 +118,7 @@ def game(
     from firth.hmm.game import GuessingGame
     from firth.text.corpus import Corpus
 
-    text = Corpus.read(corpus, encoding=encoding) if corpus else None
+    text = Corpus.read(corpus, column=column, plain=plain, encoding=encoding) if corpus else None
     play = GuessingGame(text, sentence=sentence, order=order, seed=seed).round(round)
     if not alone:
         typer.echo(

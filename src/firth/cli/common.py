@@ -140,9 +140,21 @@ def open_model(path: str, threads: int | None = None) -> "LanguageModel":
 
 
 def read_for(
-    model: "LanguageModel", paths: list[str], encoding: str | None, threads: int | None
+    model: "LanguageModel",
+    paths: list[str],
+    encoding: str | None,
+    threads: int | None,
+    column: str | None = None,
+    plain: bool = False,
 ) -> "Corpus":
     """Read text as a model splits it."""
     from firth.text.corpus import Corpus
 
-    return Corpus.read(paths, tokenizer=model.tokenizer, encoding=encoding, threads=threads)
+    return Corpus.read(
+        paths,
+        tokenizer=model.tokenizer,
+        column=column,
+        plain=plain,
+        encoding=encoding,
+        threads=threads,
+    )

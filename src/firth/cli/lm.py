@@ -165,13 +165,15 @@ def announce(model: Any, output: str, json: bool) -> None:
 def perplexity(
     model: Model,
     text: Annotated[list[str], Argument(metavar="TEXT", help="Files, folders, or -.")],
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     threads: Threads = None,
     json: Json = False,
 ) -> None:
     """Measure how well a model predicts a text. Lower is better."""
     lm = open_model(model, threads)
-    show(lm.evaluate(read_for(lm, text, encoding, threads), threads=threads), json)
+    show(lm.evaluate(read_for(lm, text, encoding, threads, column, plain), threads=threads), json)
 
 
 @command(app, "echo 'I saw a van.' | firth lm score novels.lm -")

@@ -9,10 +9,12 @@ from typer import Argument, Option
 from firth._core.errors import InputError
 from firth._core.files import STANDARD_STREAM, check_output, writing
 from firth.cli.common import (
+    Column,
     Encoding,
     Json,
     Model,
     Output,
+    Plain,
     Scheduler,
     Threads,
     command,
@@ -80,6 +82,8 @@ def mix(
         str | None, Option(metavar="TEXT", help="Fit the weights to predict this text.")
     ] = None,
     weights: Annotated[str, Option(metavar="X...", help="Or give one weight for each.")] = "",
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     threads: Threads = None,
     json: Json = False,
@@ -92,7 +96,7 @@ def mix(
     check_model_output(output, [*models, *filter(None, [held_out])])
     parts = [open_model(model, threads) for model in models]
     check_alike(parts, models)
-    text = read_for(parts[0], [held_out], encoding, threads) if held_out else None
+    text = read_for(parts[0], [held_out], encoding, threads, column, plain) if held_out else None
     mixture = mix(
         parts, text, weights=numbers("--weights", weights, float) or None, threads=threads
     )

@@ -8,9 +8,11 @@ from typer import Argument, Option
 
 from firth._core.results import cell, to_json
 from firth.cli.common import (
+    Column,
     Encoding,
     Json,
     Model,
+    Plain,
     Texts,
     command,
     open_model,
@@ -79,9 +81,11 @@ def keystrokes(
     model: Model,
     text: Texts,
     top: Annotated[int, Option("--top", "-k", metavar="N", help="Suggestions on show.")] = 3,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Measure the share of keystrokes that autocomplete saves on a text."""
     lm = open_model(model)
-    show(lm.keystrokes(read_for(lm, text, encoding, None), top), json)
+    show(lm.keystrokes(read_for(lm, text, encoding, None, column, plain), top), json)

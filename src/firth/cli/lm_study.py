@@ -5,12 +5,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from firth.cli.common import (
+    Column,
     Encoding,
     Json,
     KeepCase,
     Lines,
     Model,
     Picture,
+    Plain,
     Pretokenized,
     Seed,
     Texts,
@@ -96,6 +98,8 @@ def ladder(
     words: Annotated[int, Option(metavar="N", help="The highest order for words.")] = 3,
     width: Annotated[int, Option(metavar="N", help="Characters in each sample.")] = 72,
     pretokenized: Pretokenized = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Seed = None,
     json: Json = False,
@@ -104,7 +108,9 @@ def ladder(
     from firth.lm.ladder import ladder
     from firth.text.corpus import Corpus
 
-    text = Corpus.read(corpus, pretokenized=pretokenized, encoding=encoding)
+    text = Corpus.read(
+        corpus, column=column, plain=plain, pretokenized=pretokenized, encoding=encoding
+    )
     show(ladder(text, letters=letters, words=words, width=width, seed=seed), json)
 
 

@@ -10,7 +10,18 @@ from typer import Argument, Option
 from firth._core.errors import InputError
 from firth._core.files import STANDARD_STREAM, check_output, label, writing
 from firth._core.results import Table, cell
-from firth.cli.common import Encoding, Json, Texts, Threads, command, group, open_model, show
+from firth.cli.common import (
+    Column,
+    Encoding,
+    Json,
+    Plain,
+    Texts,
+    Threads,
+    command,
+    group,
+    open_model,
+    show,
+)
 
 if TYPE_CHECKING:
     from firth.spell.speller import Speller
@@ -159,6 +170,8 @@ def train(
     keyboard: Annotated[
         str | None, Option(metavar="NAME", help="qwerty, azerty, qwertz or jcuken.")
     ] = None,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     threads: Threads = None,
 ) -> None:
@@ -170,7 +183,7 @@ def train(
 
     check_only_replaces_model(output, [*corpus, *filter(None, [pairs, words])])
     text, own = (
-        Corpus.read(corpus, encoding=encoding, threads=threads),
+        Corpus.read(corpus, column=column, plain=plain, encoding=encoding, threads=threads),
         read_word_list(words) if words else (),
     )
     check_output(output, text.paths)

@@ -8,7 +8,19 @@ from typer import Argument, Option
 from firth._core.errors import one_of
 from firth._core.files import STANDARD_STREAM
 from firth._core.results import Table
-from firth.cli.common import Encoding, Json, Picture, Threads, command, group, show, showing
+from firth.cli.common import (
+    Column,
+    Encoding,
+    Json,
+    KeepGutenberg,
+    Picture,
+    Plain,
+    Threads,
+    command,
+    group,
+    show,
+    showing,
+)
 
 if TYPE_CHECKING:
     from firth.hmm.tagger import Tagger
@@ -45,19 +57,29 @@ def text(
         str, Option(metavar="NAME", help="pairs (word/TAG), conllu, table, entities or links.")
     ] = "pairs",
     model: Model = None,
+    column: Column = None,
+    plain: Plain = False,
+    keep_gutenberg: KeepGutenberg = False,
     encoding: Encoding = None,
     threads: Threads = None,
     json: Json = False,
 ) -> None:
     """Tag raw text. Offsets count its characters; links come from a rule, not a model."""
-    from firth.text.decoding import read_exactly
-    from firth.text.sources import find_files
+    from firth.text.corpus import Corpus
 
     one_of("--format", format, ("pairs", "conllu", "table", "entities", "links"))
-    tagger, sources = _tagger(model), find_files(files or STANDARD_STREAM)
-    rows, sentences = Table[Any](), 0
-    for source in sources:
-        tagged = tagger.tag(read_exactly(source.path, encoding)[0], threads=threads)
+    corpus = Corpus.read(
+        files or STANDARD_STREAM,
+        column=column,
+        plain=plain,
+        keep_gutenberg=keep_gutenberg,
+        encoding=encoding,
+        keep_text=True,
+        threads=threads,
+    )
+    tagger, rows, columns, sentences = _tagger(model), list[Any](), list[str](), 0
+    for number, document in enumerate(corpus.documents):
+        tagged = tagger.tag(corpus.text(number), threads=threads)
         if format == "conllu" and not json:
             print(tagged.conllu(sentences + 1), end="")
             sentences += len(tagged.split.offsets) - 1
@@ -65,12 +87,11 @@ def text(
             print(*tagged.lines(), sep="\n")
         else:
             table = getattr(tagged, format if format in ("entities", "links") else "table")
-            name = [source.name] * (len(sources) > 1)
-            rows = Table(
-                [*rows, *((*name, *row) for row in table)], ["file"] * len(name) + [*table.columns]
-            )
+            name = [document.name] * (len(corpus.documents) > 1)
+            rows += ((*name, *row) for row in table)
+            columns = ["file"] * len(name) + [*table.columns]
     if json or format not in ("pairs", "conllu"):
-        show(rows, json)
+        show(Table(rows, columns), json)
 
 
 @command(app, "firth tag train en_ewt-ud-train.conllu -o english.tagger")

@@ -6,9 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from firth.cli.common import (
+    Column,
     Encoding,
     Json,
     Picture,
+    Plain,
     Pretokenized,
     Seed,
     Texts,
@@ -73,6 +75,8 @@ def stability(
     epochs: Epochs = None,
     figure: Picture = None,
     pretokenized: Pretokenized = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Seed = None,
     threads: Threads = None,
@@ -84,7 +88,14 @@ def stability(
     from firth.vectors.settings import Options
 
     report = showing(figure, corpus, json)
-    text = Corpus.read(corpus, pretokenized=pretokenized, encoding=encoding, threads=threads)
+    text = Corpus.read(
+        corpus,
+        column=column,
+        plain=plain,
+        pretokenized=pretokenized,
+        encoding=encoding,
+        threads=threads,
+    )
     options = Options(dim=dim, window=window, min_count=min_count, epochs=epochs, seed=seed)
     report(stability(text, word, method, runs=runs, topn=top, threads=threads, **options))
 
@@ -100,6 +111,8 @@ def study(
     window: Annotated[int, Option(metavar="N")] = 5,
     figure: Picture = None,
     pretokenized: Pretokenized = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Annotated[int, Option(metavar="N")] = 0,
     threads: Threads = None,
@@ -114,7 +127,9 @@ def study(
         [os.path.basename(os.path.abspath(path)) for path in corpora],
     )
     texts = {
-        name: Corpus.read(path, pretokenized=pretokenized, encoding=encoding)
+        name: Corpus.read(
+            path, column=column, plain=plain, pretokenized=pretokenized, encoding=encoding
+        )
         for name, path in zip(
             names if len(set(names)) == len(names) else corpora, corpora, strict=True
         )

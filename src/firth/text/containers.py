@@ -14,6 +14,7 @@ LARGEST_ARCHIVE = 2 << 30  # bytes, unpacked
 LARGEST_DOCUMENT = 256 << 20  # bytes of anything that must be parsed whole
 MOST_MEMBERS = 500_000
 
+_BROKEN = re.compile(r"\b(\w+)[\ufffe\x02]\s*(\w*)")  # PDFium's marks for a hyphen that ends a line
 _WORD_MARKS = {"p": "\n\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
 
 
@@ -52,8 +53,20 @@ def from_pdf(data: bytes, name: str) -> Extract:
         raise InputError(f"{name} {cause}.") from None
     if not any(map(str.strip, pages)):
         raise InputError(f"{name} has only images, and no text. Run OCR on it first.")
-    text = re.sub("[\ufffe\x02]\\s*", "", "\n".join(pages))  # hyphens that only end a line
-    return Extract(text.replace("\r\n", "\n").replace("\r", "\n"), {})
+    text = "\n".join(re.sub(r"(?<=[^\W\d])-\s*\Z", "\x02", page) for page in pages)
+    return Extract(_rejoined(text).replace("\r\n", "\n").replace("\r", "\n"), {})
+
+
+def _rejoined(text: str) -> str:
+    """Join words broken at a line's end. Keep the hyphen where the rest of the text suggests it."""
+    words = set(re.findall(r"\w+", _BROKEN.sub(" ", text).lower()))
+
+    def join(match: re.Match[str]) -> str:
+        left, right = match[1].lower(), match[2].lower()
+        compound = {left, right} <= words or (match[1][-1:].islower() and match[2].istitle())
+        return match[1] + "-" * (compound and left + right not in words) + match[2]
+
+    return re.sub("[\ufffe\x02]", "", _BROKEN.sub(join, text))
 
 
 def from_word(archive: zipfile.ZipFile, name: str) -> Extract:
@@ -62,8 +75,10 @@ def from_word(archive: zipfile.ZipFile, name: str) -> Extract:
     out: list[str] = []
     for part in ["word/document.xml", *(p for p in parts if p in archive.namelist())]:
         root = parse_xml(archive.read(part), name)
-        for twin in list(root.iter("{*}Fallback", "{*}moveFrom", "{*}pPr")):
+        for twin in list(root.iter("{*}Fallback", "{*}moveFrom", "{*}pPr", "{*}del", "{*}rt")):
             twin.clear()
+        for box in root.iter("{*}txbxContent"):
+            box.append(box.makeelement("p"))
         for element in root.iter("{*}t", *("{*}" + tag for tag in _WORD_MARKS)):
             out.append(_WORD_MARKS.get(element.tag.rpartition("}")[2], element.text or ""))
     return Extract("".join(out).strip() + "\n", {})

@@ -226,6 +226,8 @@ class Corpus:
         numbers = list(range(len(self.documents)))
         for key, value in wanted.items():
             values = self.values(key)
+            if key == "name" and self.names and isinstance(value, str) and value in self.names:
+                values = list(self.names)  # even if the metadata has a name too
             if not (numbers := [i for i in numbers if fits(values[i], value)]):
                 known = list(dict.fromkeys(str(v) for v in values if v is not None))
                 raise InputError(

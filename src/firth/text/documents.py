@@ -14,6 +14,7 @@ from firth._core.errors import FirthError, InputError, NotTextError
 from firth._core.files import label, plain_suffix
 from firth.text import tables
 from firth.text.decoding import decoded
+from firth.text.metadata import Rows, side_tables
 from firth.text.sources import PIECE, Source, is_hidden, text_blocks
 from firth.text.stored import KIND, stored_documents
 
@@ -38,6 +39,7 @@ class Extractor:
     column: str | None
     plain: bool
     left_out: dict[str, str] = field(default_factory=dict)
+    beside: dict[str, Rows] = field(default_factory=dict)  # tables of metadata, by path
 
     def __call__(self, source: Source) -> Iterator[Found]:
         """The documents of one file."""
@@ -55,7 +57,14 @@ class Extractor:
 
         with _damage_reported(shown), open_zip(path, shown) as archive:
             members = {m.filename: m for m in archive.infolist() if not m.is_dir()}
-            for member in sorted(m for m in members if not any(map(is_hidden, m.split("/")))):
+            visible = sorted(m for m in members if not any(map(is_hidden, m.split("/"))))
+            beside = side_tables(
+                [Source(member, member, not self.plain) for member in visible],
+                lambda member: members[member].file_size,
+                lambda member: tables.first_table([archive.read(member)], member, self.encoding),
+            )
+            self.beside |= {f"{shown}/{member}": rows for member, rows in beside.items()}
+            for member in (member for member in visible if member not in beside):
                 try:
                     with _damage_reported(f"{shown}/{member}"), archive.open(member) as file:
                         blocks = iter(lambda: file.read(PIECE), b"")

@@ -17,12 +17,17 @@ def _names(text: str) -> frozenset[str]:
 _HTML_BLOCKS = _names(
     "address article aside blockquote body caption center dd details div dl dt figcaption figure "
     "footer form h1 h2 h3 h4 h5 h6 header hr li main ol option p pre section summary table td th "
-    "tr ul"
+    "tr ul button legend textarea"
+)
+_HTML_INLINE = _names(
+    "a abbr b big br cite code del em font i img ins kbd mark picture q ruby rt rp s small source "
+    "span strong sub sup tbody thead tt u"
 )
 _HTML_HIDDEN = _names("head script style template noscript nav svg rt rp")
 _XML_INLINE = _names("w c pc hi emph seg name persName placeName choice corr reg expan span a b i")
 _XML_BLOCKS = _names("p h head lg sp speaker item cell")
 _XML_HIDDEN = _names("teiHeader note fw del figDesc rdg tracked-changes annotation")
+_UNSEEN = re.compile(r"display\s*:\s*none")
 _SPACES = re.compile("[ \t\r\n\f]+")
 _PADDED_BREAKS = re.compile(" *\n[ \n]*\n *")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n|[ \t-].*\n|\n)+?)(?:---|\.\.\.)[ \t]*\n")
@@ -47,6 +52,7 @@ def parse_xml(data: bytes, name: str) -> Any:
 def from_html(text: str) -> Extract:
     """What a browser shows, less the navigation."""
     text = re.sub(r"(?i)<(title|script|textarea)\b[^<>]*/>", "", text)  # XHTML's empty elements
+    text = re.sub(r"(?i)</(?:body|html)\s*>", " ", text)  # browsers show what follows them
     root = etree.fromstring(encode(text), etree.HTMLParser(encoding="utf-8", huge_tree=True))
     if root is None:
         return Extract("", {})
@@ -59,12 +65,19 @@ def from_markdown(text: str) -> Extract:
 
     front = _FRONT_MATTER.match(text)
     pairs = re.findall(r"(?m)^([\w-]+):[ \t]*(\S.*?)\s*$", front[1]) if front else []
-    page = (
-        MarkdownIt()
-        .enable(["table", "strikethrough"])
-        .render(text[front.end() :] if front else text)
-    )
+    markdown = MarkdownIt().enable(["table", "strikethrough"])
+    for kind in "html_inline", "html_block":
+        markdown.add_render_rule(kind, _raw_html)
+    page = markdown.render(text[front.end() :] if front else text)
     return Extract(from_html(page).text, {key: value.strip("\"'") for key, value in pairs})
+
+
+def _raw_html(_: Any, tokens: Any, at: int, *__: Any) -> str:
+    """Markup as it is; but `List<String>`, or a `<script>` that is only spoken of, is text."""
+    raw: str = tokens[at].content
+    tag = found[1].lower() if (found := re.match(r"\s*</?(\w+)", raw)) else "p"
+    is_markup = tag in _HTML_BLOCKS | _HTML_INLINE or f"</{tag}>" in raw.lower()[1:]
+    return raw if is_markup and tag != "textarea" else html.escape(raw)
 
 
 def from_xml(data: bytes, name: str) -> Extract:
@@ -111,7 +124,7 @@ def _flatten(root: Any, *, is_html: bool) -> str:
         tag = _tag(element)
         if element.tag is etree.Entity:
             out.append(html.unescape(entities.get(element.name, element.text)[:200]))
-        elif tag in ("br", "lb", "pb", "line-break"):
+        elif tag in ("br", "lb", "pb", "cb", "line-break"):
             out.append(
                 "\0" if element.get("break") == "no" else "\n" if tag.endswith(("br", "k")) else " "
             )
@@ -121,7 +134,9 @@ def _flatten(root: Any, *, is_html: bool) -> str:
                 if is_html
                 else tag in _XML_BLOCKS or not (running or tag in _XML_INLINE)
             )
-            edge = "\n" if tag == "l" else "\n\n" if block else " " * (tag in ("s", "tab", "w"))
+            mark = tag == "sup" and "".join(element.itertext()).strip("[]() ").isdigit()
+            apart = mark or tag in ("tab", "w", "label") or (tag == "s" and not is_html)
+            edge = "\n" if tag == "l" else "\n\n" if block else " " * apart
             verbatim |= tag == "pre"
             texts = [element.text or "", *(child.tail or "" for child in element)]
             running = (running and not block) or tag in _XML_BLOCKS or any(map(str.strip, texts))
@@ -137,6 +152,5 @@ def _flatten(root: Any, *, is_html: bool) -> str:
 def _is_passed_over(element: Any, tag: str) -> bool:
     if tag in ("sic", "orig", "abbr"):
         return _tag(element.getparent()) == "choice"
-    return element.get("hidden") is not None or (
-        tag == "span" and element.get("class") == "pagenum"
-    )
+    unseen = element.get("hidden") is not None or _UNSEEN.search(element.get("style", ""))
+    return bool(unseen) or (tag == "span" and element.get("class") == "pagenum")

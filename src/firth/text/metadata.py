@@ -1,10 +1,10 @@
 """What folders, file names and a table beside the texts say of each document."""
 
-import os
+import math
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -33,7 +33,9 @@ def name_pattern(pattern: str) -> re.Pattern[str]:
     )
 
 
-def side_tables(sources: Sequence[Source], encoding: str | None) -> dict[str, Rows]:
+def side_tables(
+    sources: Sequence[Source], size: Callable[[str], int], read: Callable[[str], Rows]
+) -> dict[str, Rows]:
     """The tables, among the files of a folder, that have a column naming the other files."""
     candidates = [s for s in sources if s.found and plain_suffix(s.path) in tables.SUFFIXES]
     if len(candidates) == len(sources):
@@ -41,13 +43,18 @@ def side_tables(sources: Sequence[Source], encoding: str | None) -> dict[str, Ro
     names, found = [source.name for source in sources], {}
     for source in candidates[:10]:
         with suppress(FirthError):  # reading it as a text will report that
-            if os.path.getsize(source.path) <= _LARGEST_SIDE_TABLE:
-                rows = tables.read_table(source.path, encoding)
-                if 2 * sum(map(bool, _matched(rows, names))) >= max(
-                    min(len(rows), len(names) - 1), 1
-                ):
-                    found[source.path] = rows
+            if size(source.path) <= _LARGEST_SIDE_TABLE and _tells_of(
+                rows := read(source.path), names
+            ):
+                found[source.path] = rows
     return found
+
+
+def _tells_of(rows: Rows, names: Sequence[str]) -> bool:
+    named = [name for name, row in zip(names, _matched(rows, names), strict=True) if row]
+    if all(_stem(posixpath.basename(name)).isdigit() for name in named):  # any ids would match
+        return 2 * len(named) >= max(len(rows), 1) and "text" not in map(str.casefold, rows[0])
+    return 2 * len(named) >= min(len(rows), len(names) - 1)
 
 
 def describe(
@@ -87,12 +94,14 @@ def _add(rows: Rows, names: Sequence[str], metadata: Rows, source: str) -> None:
 
 
 def _matched(rows: Rows, names: Sequence[str]) -> Rows:
-    """Each document's row, by whichever column names the most of them."""
+    """Each document's row, by whichever column names the most of them, and most fully."""
     best: Rows = [{} for _ in names]
+    most, keys = (0, 0), list(map(_keys, names))
     for column in dict.fromkeys(key for row in rows[:200] for key in row):
         by_name = {_plain(str(row[column])): row for row in rows if column in row}
-        found = [next((by_name[k] for k in _keys(name) if k in by_name), {}) for name in names]
-        if sum(map(bool, found)) > sum(map(bool, best)):
+        hits = [next((key for key in own if key in by_name), "") for own in keys]
+        if (score := (sum(map(bool, hits)), sum(map(len, hits)))) > most:
+            found, most = [by_name[key] if key else {} for key in hits], score
             best = [{k: v for k, v in row.items() if k != column or len(row) == 1} for row in found]
     return best
 
@@ -133,9 +142,14 @@ def fits(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, Iterable) and not isinstance(wanted, str):
         return any(fits(value, one) for one in wanted)
     if isinstance(wanted, str) and ".." in wanted and value not in (None, wanted):
-        low, high = (
-            sort_key(tables.as_number(end.strip()) if end.strip() else value)
-            for end in wanted.split("..", 1)
-        )
-        return low <= sort_key(value) <= high
+        low, high = (end.strip() for end in wanted.split("..", 1))
+        return (not low or _compare(value, low) >= 0) and (not high or _compare(value, high) <= 0)
     return sort_key(tables.as_number(value)) == sort_key(tables.as_number(wanted))
+
+
+def _compare(value: Any, bound: str) -> float:
+    """Below 0, 0 or above; NaN for a word against a number. 2015-03-01 is level with 2015."""
+    if isinstance(value, int | float) and (number := tables.as_number(bound)) != bound:
+        return float(value - number)
+    text, bound = str(value).casefold()[: len(bound)], bound.casefold()
+    return (text > bound) - (text < bound) if text[:1].isdigit() == bound[0].isdigit() else math.nan

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from firth._core.arrays import Offsets
 from firth._core.errors import FirthError, InputError, warn
-from firth._core.files import COMPRESSED, PathLike, label
+from firth._core.files import COMPRESSED, PathLike, is_remote, label
 from firth.text.decoding import check_encoding
 from firth.text.documents import Extractor, Found
 from firth.text.metadata import describe, name_pattern, side_tables
@@ -49,7 +50,12 @@ class Files:
         plain = plain or weighted or (tokenizer.pretokenized and column is None)
         self._extract = Extractor(self._encoding, column, plain)
         sources = find_files(paths)
-        self._beside: dict[Any, Any] = {} if plain else side_tables(sources, self._encoding)
+        self._beside: dict[Any, Any] = self._extract.beside
+        if not plain:
+            read = partial(read_table, encoding=self._encoding)
+            self._beside |= side_tables(
+                [s for s in sources if not is_remote(s.path)], os.path.getsize, read
+            )
         if metadata is not None:
             self._beside[os.fspath(metadata)] = read_table(metadata)
         apart = set(map(os.path.abspath, self._beside))

@@ -16,6 +16,7 @@ from firth.text.decoding import decoded
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".json")
 _TEXT_NAMES = ("text", "content", "body", "transcript", "speech", "message", "comment", "review")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Thai, Lao, kana and Han
 _SAMPLE = 200  # rows from which a layout is judged
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?|[-+]?\.\d+")
 
@@ -48,7 +49,11 @@ def sheets(
 
 def read_table(path: PathLike, encoding: str | None = None) -> list[dict[str, Any]]:
     """The rows of a file's first table."""
-    for sheet in sheets(read_blocks(path), label(path), plain_suffix(path), encoding):
+    return first_table(read_blocks(path), label(path), encoding)
+
+
+def first_table(blocks: Iterable[bytes], name: str, encoding: str | None) -> list[dict[str, Any]]:
+    for sheet in sheets(blocks, name, plain_suffix(name), encoding):
         return [row for _, row in sheet.rows]
     return []
 
@@ -65,28 +70,27 @@ def column_named(wanted: str, columns: Iterable[str], where: str) -> str:
 
 def text_column(columns: Sequence[str], rows: Sequence[dict[str, Any]], name: str) -> str:
     """The column that is named as text or, failing that, has much the most words."""
-    words = {
-        c: sum(
-            len(v.split())
-            for row in rows
-            if isinstance(v := row.get(c), str) and not _NUMBER.fullmatch(v)
-        )
-        for c in columns
-    }
+    words = {c: sum(_words_in(row.get(c)) for row in rows) for c in columns}
     if not rows:
         raise InputError(f"{name} has no rows. Give a table with a header and some text.")
     named = [c for c in columns if c.casefold() in _TEXT_NAMES]
     if exact := [c for c in named if c.casefold() == "text"]:
         return exact[0]
+    named = [c for c in named if 4 * words[c] >= max(words.values())]
     ranked = sorted(named or columns, key=words.__getitem__, reverse=True)
     wordy = ranked and (named or len(columns) == 1 or words[ranked[0]] > 1.2 * len(rows))
     if wordy and words[ranked[0]] > 2 * max(map(words.__getitem__, ranked[1:]), default=0):
         return ranked[0]
     raise InputError(
         f"{name} is a table with no clear column of text ({', '.join(columns[:12])}). Name one "
-        "with "
-        "--column (column= in Python), or read the file as it stands with --plain."
+        "with --column (column= in Python), or read the file as it stands with --plain."
     )
+
+
+def _words_in(cell: Any) -> int:
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+        return 0
+    return max(len(cell.split()), len(_UNSPACED.findall(cell)) // 3)
 
 
 def as_number(value: Any) -> Any:
@@ -121,27 +125,31 @@ def _csv_rows(lines: Iterator[str], name: str) -> Iterator[Sequence[Any]]:
         separator, head[0] = hint[1], ""
     else:
         separator = max(",;\t|", key=fit)
-    first = next((line for line in head if line.strip()), "")
-    if (
-        separator not in first
-        and first.strip('"\n ').casefold() in _TEXT_NAMES
-        and fit(separator)[0] < 0.6
-    ):
+    first = next((line for line in head if line.strip()), "").strip('"\n ').casefold()
+    if first == "text" or (first in _TEXT_NAMES and fit(separator)[0] < 0.6):
         separator = "\0"  # one column, whose commas are text
+    lines, line, quoting = chain(head, lines), 0, True
     # Tabs part cells with no quoting, unless a spreadsheet wrote them, which quotes whole cells.
-    bare = separator in "\t\0" and not _is_quoted(head, separator)
+    if separator in "\t\0":
+        for text in lines:
+            if text.startswith('"') or separator + '"' in text:
+                head = [text, *islice(lines, 10 * _SAMPLE - 1)]
+                lines, quoting = chain(head, lines), _is_quoted(head, separator)
+                break
+            yield text.split(separator)
+            line += 1
+    before = line
     reader = csv.reader(
-        chain(head, lines),
+        lines,
         delimiter=separator,
-        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
         strict=True,
         skipinitialspace=True,
     )
-    line = 0
     try:
         for row in reader:
             yield row
-            line = reader.line_num
+            line = before + reader.line_num
     except csv.Error:
         raise InputError(
             f"{name}, line {line + 1:,}: a quoted cell does not end at its closing quote. Double "
@@ -159,6 +167,7 @@ def _is_quoted(lines: list[str], separator: str) -> bool:
 
 def _from_excel(data: bytes, name: str) -> Iterator[Sheet]:
     import openpyxl
+    from openpyxl.utils.escape import unescape
 
     from firth.text.containers import LARGEST_DOCUMENT, open_zip
 
@@ -166,25 +175,26 @@ def _from_excel(data: bytes, name: str) -> Iterator[Sheet]:
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for page in book.worksheets:
         page.reset_dimensions()  # other programs write wrong ones
-        sheet = _with_header(
-            page.title * (len(book.worksheets) > 1), page.iter_rows(values_only=True), name
+        cells = (
+            [unescape(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in page.iter_rows(values_only=True)
         )
+        sheet = _with_header(page.title * (len(book.worksheets) > 1), cells, name, ragged=True)
         if sheet.columns and page.sheet_state == "visible":
             yield sheet
 
 
-def _with_header(title: str, cells: Iterable[Sequence[Any]], name: str) -> Sheet:
+def _with_header(
+    title: str, cells: Iterable[Sequence[Any]], name: str, ragged: bool = False
+) -> Sheet:
+    """ragged: cells beyond the header are notes, and no sign of a stray separator."""
     rows = ((number, list(map(_cell, row))) for number, row in enumerate(cells, 1))
     rows = ((number, row) for number, row in rows if any(cell != "" for cell in row))
     head = list(islice(rows, _SAMPLE))
-    filled = [sum(cell != "" for cell in row) for _, row in head]
-    usual = sorted(filled)[len(filled) // 2] if head else 0
-    at = next((i for i, count in enumerate(filled) if count > usual / 2), 0)
-    header = head[at][1] if head else []
-    if any(len(str(cell).split()) > 5 for cell in header) and sum(
-        len(str(c).split()) for c in header
-    ) > 3 * len(header):
-        header, at = [""] * max(len(row) for _, row in head), at - 1  # there is none
+    at = _header_row(sample := [row for _, row in head])
+    header = sample[at] if head else []
+    if _is_data(header, sample[at + 1 :]):
+        header, at = [""] * max(map(len, sample)), at - 1
     columns: list[str] = []
     for i, cell in enumerate(header, 1):
         columns.append(
@@ -193,7 +203,7 @@ def _with_header(title: str, cells: Iterable[Sequence[Any]], name: str) -> Sheet
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, row in chain(head[at + 1 :], rows):
-            if any(cell != "" for cell in row[len(columns) :]):
+            if not ragged and any(cell != "" for cell in row[len(columns) :]):
                 raise InputError(
                     f"{name}, row {number:,} has {len(row)} cells, and the header {len(columns)}. "
                     "Put quotes around text that has the separator in it."
@@ -201,6 +211,31 @@ def _with_header(title: str, cells: Iterable[Sequence[Any]], name: str) -> Sheet
             yield number, {key: cell for key, cell in zip(columns, row, strict=False) if cell != ""}
 
     return Sheet(title, columns, records())
+
+
+def _header_row(rows: list[list[Any]]) -> int:
+    """The first row that is not a title."""
+    filled = [sum(cell != "" for cell in row) for row in rows]
+    if len(rows) > 1 and rows[0][0] == "" and rows[1][0] in (0, "0", 1, "1"):  # a nameless index
+        return 0
+    usual = sorted(filled)[len(filled) // 2] if rows else 0
+    at = next((i for i, count in enumerate(filled) if count > usual / 2), 0)
+    for i in range(at + 1, min(at + 5, len(rows))):
+        if filled[i] > max(filled[:i]) and "text" in (str(cell).casefold() for cell in rows[i]):
+            return i
+    return at
+
+
+def _is_data(first: list[Any], rest: list[list[Any]]) -> bool:
+    """Whether a first row is like the others: prose but no question, or a label that recurs."""
+    lengths = [len(str(cell).split()) * (not str(cell).endswith(("?", ":"))) for cell in first]
+    if first and max(lengths) > 5 and sum(lengths) > 3 * len(first):
+        return True
+    named = any(str(cell).casefold() in _TEXT_NAMES for cell in first)
+    recurs = (
+        a == b != "" for row in rest if row != first for a, b in zip(first, row, strict=False)
+    )
+    return not named and any(recurs)
 
 
 def _cell(value: Any) -> Any:
@@ -212,13 +247,33 @@ def _cell(value: Any) -> Any:
 def _json_rows(lines: Iterator[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for number, line in numbered:
-        if line.lstrip()[0] == "[" or line.strip() == "{":  # one array for the whole file
+        whole = line.lstrip()[0] == "[" or (line.lstrip()[0] == "{" and line.rstrip()[-1] in "{[,")
+        if whole:  # one value for the rest of the file
             line += "".join(rest for _, rest in numbered)
         try:
             value = orjson.loads(line)
         except orjson.JSONDecodeError as error:
             at = number + line[: error.pos].rstrip().count("\n")
             raise InputError(f"{name}, line {at:,} is not JSON ({error.msg}). Mend it.") from None
-        for i, item in enumerate(value if isinstance(value, list) else [value]):
+        for i, item in enumerate(_records(value)):
             row = item if isinstance(item, dict) else {"text": item}
-            yield number + i, {k: v for k, v in row.items() if isinstance(v, str | int | float)}
+            cells = ((key, _joined(cell)) for key, cell in row.items())
+            yield number + i, {k: v for k, v in cells if isinstance(v, str | int | float)}
+
+
+def _records(value: Any) -> list[Any]:
+    """A list, also out of a wrapper such as {"data": [...]}."""
+    if isinstance(value, dict) and not any(
+        isinstance(v, str) and (k.casefold() in _TEXT_NAMES or _words_in(v) > 20)
+        for k, v in value.items()
+    ):
+        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+        value = lists[0] if len(lists) == 1 else value
+    return value if isinstance(value, list) else [value]
+
+
+def _joined(cell: Any) -> Any:
+    """A list of paragraphs or of tokens as one text."""
+    if isinstance(cell, list) and cell and all(isinstance(item, str) for item in cell):
+        return ("\n\n" if any(" " in item for item in cell) else " ").join(cell)
+    return cell
