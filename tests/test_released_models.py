@@ -7,6 +7,8 @@ from conftest import DATA
 from twins import Twin
 
 import firth
+from firth._core import modelfile
+from firth.web.workspace import Workspace
 
 
 @pytest.mark.parametrize("name", ["lm", "compact"])
@@ -35,3 +37,11 @@ def test_tagger(name):
 def test_markov_models():
     assert firth.load(DATA / "format-1.chain").probability("abb") == 0.5
     assert firth.load(DATA / "format-1.hmm").log_likelihood("ab") == pytest.approx(math.log(0.375))
+
+
+def test_project():
+    path = DATA / "format-1.project"
+    opened = Workspace().opening(modelfile.read(path), str(path))
+    assert opened.analysis.corpus.values("year") == [1960, 1961]
+    assert [(row.term, row.count) for row in opened.analysis.terms(top=1)] == [("am", 2)]
+    assert opened.models["lm"].model.prob("am", "I") == 1

@@ -81,11 +81,11 @@ def read(
     position: Annotated[
         int, Option(metavar="N", help="The first word, as a concordance numbers it.")
     ] = 0,
-    words: Annotated[int, Option(metavar="N", help="How many words.")] = 300,
+    limit: Annotated[int, Option(metavar="N", help="How many words.")] = 300,
     json: Json = False,
 ) -> None:
     """Print a passage, as firth extracted it."""
-    passage = open_(corpus).passage(position, words)
+    passage = open_(corpus).passage(position, limit)
     show(passage if json else passage.text, json)
 
 

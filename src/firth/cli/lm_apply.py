@@ -146,7 +146,13 @@ def filter_(
     most: Annotated[float | None, Option("--max", help="Keep perplexities up to this.")] = None,
     least: Annotated[float | None, Option("--min", help="Keep perplexities from this up.")] = None,
     field: Annotated[
-        str | None, Option(metavar="NAME", help="The JSON field. [default: text or raw_content]")
+        str | None,
+        Option(
+            "--column",
+            "--field",
+            metavar="NAME",
+            help="The JSON field. [default: text or raw_content]",
+        ),
     ] = None,
     format: Annotated[str | None, Option(metavar="jsonl|text", help="[default: detected]")] = None,
     sentencepiece: Annotated[

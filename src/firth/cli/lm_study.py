@@ -130,6 +130,8 @@ def compare(
     pretokenized: Pretokenized = False,
     keep_case: KeepCase = False,
     lines: Lines = False,
+    column: Column = None,
+    plain: Plain = False,
     encoding: Encoding = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the split.")] = 0,
     threads: Threads = None,
@@ -144,7 +146,14 @@ def compare(
 
     report = showing(figure, corpus, json)
     tokenizer = Tokenizer(unit=unit, pretokenized=pretokenized, keep_case=keep_case, lines=lines)
-    read = partial(Corpus.read, tokenizer=tokenizer, encoding=encoding, threads=threads)
+    read = partial(
+        Corpus.read,
+        tokenizer=tokenizer,
+        column=column,
+        plain=plain,
+        encoding=encoding,
+        threads=threads,
+    )
     result = compare(
         read(corpus),
         orders=numbers("--orders", orders, int),

@@ -17,6 +17,7 @@ from firth.text.decoding import decoded
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".json")
 _TEXT_NAMES = ("text", "content", "body", "transcript", "speech", "message", "comment", "review")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Thai, Lao, kana and Han
+_FENCE = re.compile(r"```\w*")
 _SAMPLE = 200  # rows from which a layout is judged
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?|[-+]?\.\d+")
 
@@ -189,7 +190,7 @@ def _with_header(
 ) -> Sheet:
     """ragged: cells beyond the header are notes, and no sign of a stray separator."""
     rows = ((number, list(map(_cell, row))) for number, row in enumerate(cells, 1))
-    rows = ((number, row) for number, row in rows if any(cell != "" for cell in row))
+    rows = ((number, row) for number, row in rows if _has_data(row))
     head = list(islice(rows, _SAMPLE))
     at = _header_row(sample := [row for _, row in head])
     header = sample[at] if head else []
@@ -211,6 +212,11 @@ def _with_header(
             yield number, {key: cell for key, cell in zip(columns, row, strict=False) if cell != ""}
 
     return Sheet(title, columns, records())
+
+
+def _has_data(row: list[Any]) -> bool:
+    """Whether a row is neither empty nor the fence around a pasted table."""
+    return any(cell != "" for cell in row) and not (len(row) == 1 and _FENCE.fullmatch(str(row[0])))
 
 
 def _header_row(rows: list[list[Any]]) -> int:
