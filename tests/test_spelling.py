@@ -1,3 +1,4 @@
+import difflib
 import functools
 import json
 import pickle
@@ -232,3 +233,11 @@ def test_ways_of_saving_pairs(tmp_path, text):
     path.write_text("a->b\nc->d\noops\n")
     with pytest.raises(FirthError, match="line 3: 'oops'"):
         read_pairs(path)
+
+
+def test_the_diff_is_difflibs(cli):
+    text = "Fine.\nWe recieve it.\nWe beleive it.\nGood.\nA freind came.\n"
+    versions = text.splitlines(), cli("spell", "fix", stdin=text).out.splitlines()
+    expected = list(difflib.unified_diff(*versions, n=0, lineterm=""))[2:]
+    assert len(expected) == 8
+    assert cli("spell", "fix", "--diff", stdin=text).out.splitlines()[2:] == expected

@@ -196,3 +196,8 @@ def test_the_pronoun_rule_is_as_accurate_as_the_manual_says():
     assert f"{right} of {len(lines)}" in (DATA.parent.parent / "docs" / "tagging.md").read_text(
         "utf-8"
     )
+
+
+def test_a_name_keeps_its_adjective():
+    tagged = firth.Tagger.english().tag("Poor Ada took the flight to New York.")
+    assert [entity.text for entity in tagged.entities] == ["Ada", "New York"]

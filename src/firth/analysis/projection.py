@@ -194,17 +194,7 @@ def of_table(
                     f"{wording.listed(side.only(~kept).labels)}.",
                 ]
         table, rows, columns = table[full[0]][:, full[1]], rows.only(full[0]), columns.only(full[1])
-    if len(table) < 3 or table.shape[1] < 2:
-        raise InputError(
-            f"This analysis needs three {rows.kind}s and two {columns.kind}s with values, and "
-            "there are "
-            f"{len(table)} and {table.shape[1]}. Give more text, or cut it with --segments."
-        )
-    if len(table) > MOST_POINTS:
-        raise InputError(
-            f"There are {len(table):,} {rows.kind}s, and the limit is {MOST_POINTS:,}. Choose "
-            "fewer."
-        )
+    _check_size(table, rows, columns)
     true = None
     if counted:
         found = axes.correspondence(table)
@@ -216,7 +206,7 @@ def of_table(
         raise InputError(
             f"The {rows.kind}s are all alike, so there is nothing to draw. Give some that differ."
         )
-    picture, shares = found.rows[:, :dimensions], found.variances / found.variances.sum()
+    picture = found.rows[:, :dimensions]
     if method == "tsne":
         if not 1 <= perplexity <= 1000:
             raise InputError(f"perplexity is {perplexity}. Use a number from 1 to 1000.")
@@ -230,7 +220,9 @@ def of_table(
         )
     numbers = axes.clusters(found.rows[:, :50], whole_number("clusters", clusters, 1, 8), seed)
     distances = {rows.kind: axes.euclidean(found.rows) if true is None else true}
-    points = _points(rows, picture, distances[rows.kind], rows.groups or list(map(str, numbers)))
+    points = _points(
+        rows, picture, distances[rows.kind], rows.groups or [f"cluster {n}" for n in numbers]
+    )
     if method == "ca":
         distances[columns.kind] = axes.euclidean(found.columns)
         points += _points(
@@ -240,26 +232,11 @@ def of_table(
             [columns.kind] * table.shape[1],
         )
 
-    named: Table[Axis] = Table()
-    for axis in range(picture.shape[1] * (method != "tsne")):
-        side, pulls = (
-            (columns, found.columns[:, axis]) if columns.labels else (rows, picture[:, axis])
-        )
-        if counted:  # each item's contribution to the axis
-            terms_pull = method == "ca"
-            side, pulls = (rows, picture[:, axis]) if terms_pull else (side, pulls)
-            pulls = pulls * np.sqrt(table.sum(axis=int(terms_pull)))
-        ends = (
-            wording.listed(
-                [
-                    side.labels[i]
-                    for i in np.argsort(-s * pulls, kind="stable")[:4]
-                    if s * pulls[i] > 0.2 * abs(pulls).max()
-                ]
-            )
-            for s in (-1, 1)
-        )
-        named.append(Axis(axis + 1, float(shares[axis]), *ends))
+    named = (
+        Table[Axis]()
+        if method == "tsne"
+        else _axes(table, rows, columns, found, picture, method, counted)
+    )
     reading = wording.of_axes(named, dimensions)
     if (
         method == "pca"
@@ -294,6 +271,53 @@ def of_table(
         Table(points),
         distances,
     )
+
+
+def _check_size(table: Floats, rows: Side, columns: Side) -> None:
+    if len(table) < 3 or table.shape[1] < 2:
+        raise InputError(
+            f"This analysis needs three {rows.kind}s and two {columns.kind}s with values, and "
+            f"there are {len(table)} and {table.shape[1]}. Give more text, or cut it with "
+            "--segments."
+        )
+    if len(table) > MOST_POINTS:
+        raise InputError(
+            f"There are {len(table):,} {rows.kind}s, and the limit is {MOST_POINTS:,}. Choose "
+            "fewer."
+        )
+
+
+def _axes(
+    table: Floats,
+    rows: Side,
+    columns: Side,
+    found: Any,
+    picture: Floats,
+    method: str,
+    counted: bool,
+) -> Table[Axis]:
+    """Each drawn axis with its share, and the items that pull it each way."""
+    named: Table[Axis] = Table()
+    for axis in range(picture.shape[1]):
+        side, pulls = (
+            (columns, found.columns[:, axis]) if columns.labels else (rows, picture[:, axis])
+        )
+        if counted:  # each item's contribution to the axis
+            terms_pull = method == "ca"
+            side, pulls = (rows, picture[:, axis]) if terms_pull else (side, pulls)
+            pulls = pulls * np.sqrt(table.sum(axis=int(terms_pull)))
+        ends = (
+            wording.listed(
+                [
+                    side.labels[i]
+                    for i in np.argsort(-s * pulls, kind="stable")[:4]
+                    if s * pulls[i] > 0.2 * abs(pulls).max()
+                ]
+            )
+            for s in (-1, 1)
+        )
+        named.append(Axis(axis + 1, float(found.variances[axis] / found.variances.sum()), *ends))
+    return named
 
 
 def _points(side: Side, picture: Floats, true: Floats, groups: Sequence[str]) -> list[Point]:

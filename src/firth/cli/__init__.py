@@ -50,7 +50,8 @@ def run(arguments: Sequence[str]) -> int:
             finally:
                 sys.stdout.flush()
     except SystemExit as stop:
-        return int(stop.code or 0)
+        # Typer makes a failure of a closed pipe, but the reader has all it wants.
+        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except FirthError as error:
         _say(f"error: {error}")
     except MemoryError:

@@ -1,6 +1,5 @@
 """The options that commands share, and how they print."""
 
-import functools
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -71,23 +70,12 @@ def command(app: typer.Typer, example: str) -> Callable[[F], F]:
     """Add a function to a group as a command."""
 
     def add(function: F) -> F:
-        @functools.wraps(function)
-        def guarded(**options: Any) -> None:
-            try:
-                function(**options)
-            except BrokenPipeError as error:  # typer would make a failure of it
-                raise ClosedPipeError from error
-
         app.command(function.__name__.rstrip("_").replace("_", "-"), epilog=f"Example: {example}")(
-            guarded
+            function
         )
         return function
 
     return add
-
-
-class ClosedPipeError(BrokenPipeError):
-    """The reader of standard output has gone."""
 
 
 def show(result: Any, as_json: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from firth._core.errors import InputError
+from firth._core.errors import InputError, warn
 from firth._core.files import STANDARD_STREAM, check_output
 from firth.cli.common import (
     Column,
@@ -96,7 +96,8 @@ def train(
 ) -> None:
     """Train a model on text."""
     from firth.lm.arpa_writer import check_rule
-    from firth.lm.model import LanguageModel, check_model_output
+    from firth.lm.model import LanguageModel
+    from firth.lm.outputs import check_model_output
     from firth.lm.spilling.choice import Resources
     from firth.lm.training import Options, Recipe
     from firth.text.reading import Files
@@ -116,6 +117,10 @@ def train(
         nltk=nltk,
     )
     tokenizer = Tokenizer(unit=unit, pretokenized=pretokenized, keep_case=keep_case, lines=lines)
+    if order is None and output.isdigit():
+        warn(
+            f"-o names the output here, so the file is called {output}. For the order, use --order."
+        )
     given_order, order = order, 5 if order is None else order
     recipe = Recipe.of(order, **options)
     rule = recipe.estimator.rule
@@ -278,7 +283,7 @@ def convert(
     json: Json = False,
 ) -> None:
     """Convert ARPA, a KenLM binary or a firth model to ARPA or to firth's format."""
-    from firth.lm.model import check_model_output
+    from firth.lm.outputs import check_model_output
 
     check_model_output(target, [source])
     model = open_model(source, threads)

@@ -91,7 +91,7 @@ def mix(
     """Mix models linearly into one."""
     from firth._core.results import Table
     from firth.lm.mixing import check_alike, mix
-    from firth.lm.model import check_model_output
+    from firth.lm.outputs import check_model_output
 
     check_model_output(output, [*models, *filter(None, [held_out])])
     parts = [open_model(model, threads) for model in models]
@@ -124,7 +124,7 @@ def prune(
     json: Json = False,
 ) -> None:
     """Make a model smaller by dropping the n-grams that matter least."""
-    from firth.lm.model import check_model_output
+    from firth.lm.outputs import check_model_output
 
     ngrams = None
     if size is not None:

@@ -1,7 +1,8 @@
 """`firth spell` and `firth distance`."""
 
-import difflib
 import sys
+from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -77,12 +78,24 @@ def fix(
                 f"{label(path)} is in {codec}, which lacks a needed letter. Save it as UTF-8."
             ) from None
         if diff:
-            versions = text.splitlines(keepends=True), corrected.splitlines(keepends=True)
-            for line in difflib.unified_diff(*versions, label(path), label(path), n=0):
-                print(line.rstrip("\r\n"))
+            for line in _diff(text, corrected, label(path)):
+                print(line)
         if (in_place and corrected != text) or not (in_place or diff):
             with writing(path if in_place else STANDARD_STREAM) as file:
                 file.write(data)
+
+
+def _diff(before: str, after: str, name: str) -> Iterator[str]:
+    """A unified diff. Corrections keep the lines, so no search for a match is needed."""
+    old, new = before.splitlines(), after.splitlines()
+    yield from [f"--- {name}", f"+++ {name}"] * (old != new)
+    for changed, numbers in groupby(range(len(old)), lambda i: old[i] != new[i]):
+        if changed:
+            run = list(numbers)
+            place = f"{run[0] + 1}" + f",{len(run)}" * (len(run) > 1)
+            yield f"@@ -{place} +{place} @@"
+            yield from ("-" + old[i] for i in run)
+            yield from ("+" + new[i] for i in run)
 
 
 @command(app, "firth spell check letter.txt notes.md")

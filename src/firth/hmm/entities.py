@@ -1,6 +1,6 @@
 """Named entities as spans of words, and a rule that links pronouns to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 PROPER = frozenset({"PROPN", "NNP", "NNPS", "NP", "NPS", "NPP"})
@@ -45,6 +45,19 @@ def spans(tags: Sequence[str], bio: bool, start: int = 0) -> Iterator[Span]:
             label = None
         if mark != "O" and not label:
             first, label = i, kind
+
+
+def with_adjectives(words: Sequence[str], tags: Sequence[str], firsts: Iterable[int]) -> list[str]:
+    """The tags, with the New of New York as a proper noun.
+
+    A sentence's first capital tells less.
+    """
+    tags, opening = list(tags), set(firsts)
+    for i in range(len(tags) - 2, -1, -1):
+        if tags[i + 1] in PROPER and tags[i] in ("ADJ", "JJ") and words[i].istitle():
+            inside = i not in opening or words[i] in ("New", "United", "Great", "North", "South")
+            tags[i] = tags[i + 1] if inside and i + 1 not in opening else tags[i]
+    return tags
 
 
 def link(

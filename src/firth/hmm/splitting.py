@@ -6,14 +6,14 @@ from the treebank: its words with punctuation inside, its clitics, and its multi
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth._core.arrays import Offsets, offsets_of
+from firth._core.arrays import Array, Offsets, offsets_of
 from firth.hmm.treebank import Treebank
 from firth.text.tokenizer import Tokenizer
 
@@ -93,9 +93,7 @@ class Splitter:
         inner_stop = (codes[spans[:, 0]] == 46) & (codes[spans[:, 0] + 1] <= 32) & ~closes
         joins = np.zeros(len(spans), bool)  # whether each token runs on into the next
         joins[:-1] = inner_stop[1:] & (spans[1:, 0] == spans[:-1, 1])  # an initial, an abbreviation
-        if found := [
-            match.span() for match in _COMPOUND.finditer(text) if self._is_one_word(match)
-        ]:
+        if found := list(self._compounds(text, codes, spans[:, 0])):
             starts, ends = zip(*found, strict=True)
             firsts, lasts = (
                 spans[:, 1].searchsorted(starts, "right"),
@@ -116,6 +114,16 @@ class Splitter:
             words[changed] = [part[0] for part in parts]
             spans[changed] = spans[changed, :1] + [part[1:] for part in parts]
         return Words(words.tolist(), spans, np.append(0, firsts[1:][closes[~joins]]))
+
+    def _compounds(self, text: str, codes: Array, starts: Offsets) -> Iterator[tuple[int, int]]:
+        """Only runs of several tokens with no space are searched, and not a word and its comma."""
+        edges = np.append(0, np.flatnonzero(codes <= 32) + 1)
+        tokens, last = np.diff(starts.searchsorted(edges)), codes[edges[1:] - 2]
+        runs = np.flatnonzero(tokens > 1 + ((last == 44) | (last == 46)))
+        for start, end in zip(edges[runs].tolist(), edges[runs + 1].tolist(), strict=True):
+            yield from (
+                m.span() for m in _COMPOUND.finditer(text, start, end) if self._is_one_word(m)
+            )
 
     def _is_one_word(self, match: re.Match[str]) -> bool:
         return bool(

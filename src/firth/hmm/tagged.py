@@ -10,7 +10,7 @@ import numpy as np
 
 from firth._core.arrays import Floats
 from firth._core.results import Table
-from firth.hmm.entities import Span, link, spans
+from firth.hmm.entities import Span, link, spans, with_adjectives
 from firth.hmm.splitting import Words
 
 
@@ -120,7 +120,8 @@ class Tagged(Sequence[TaggedWord]):
     @cached_property
     def _spans(self) -> list[Span]:
         bounds, bio = pairwise(self.split.offsets.tolist()), self.column == "misc"
-        return [span for a, b in bounds for span in spans(self.tags[a:b], bio, a)]
+        tags = self.tags if bio else with_adjectives(self.words, self.tags, self.split.offsets)
+        return [span for a, b in bounds for span in spans(tags[a:b], bio, a)]
 
     def _entity(self, span: Span) -> Entity:
         start, end = int(self.split.spans[span.first, 0]), int(self.split.spans[span.last - 1, 1])

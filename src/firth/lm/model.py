@@ -14,12 +14,9 @@ from firth._core import modelfile
 from firth._core.arrays import Floats
 from firth._core.errors import FirthError, InputError, one_of, whole_number
 from firth._core.files import (
-    COMPRESSED,
     STANDARD_STREAM,
     PathLike,
-    check_output,
     is_remote,
-    plain_suffix,
 )
 from firth._core.modelfile import Contents, Origin
 from firth._core.progress import stage
@@ -35,6 +32,7 @@ from firth.lm.explanation import Explanation, explain
 from firth.lm.from_counts import GivenCounts, train_on_counts
 from firth.lm.inspection import NgramCounts, PlainEstimator, PlainScorer
 from firth.lm.lexicon import Lexicon, Sentence
+from firth.lm.outputs import check_model_output, writes_arpa
 from firth.lm.packed.binary import Binary
 from firth.lm.packed.table import PackedTable
 from firth.lm.pruning import prune
@@ -537,32 +535,6 @@ def split_options(order: int, options: TrainingOptions) -> tuple[Recipe, TextOpt
     own = {name: value for name, value in options.items() if name in Options.__annotations__}
     rest = {name: value for name, value in options.items() if name not in own}
     return Recipe.of(order, **cast(Options, own)), cast(TextOptions, rest)
-
-
-def writes_arpa(path: PathLike) -> bool:
-    """Whether saving under this name gives ARPA."""
-    return plain_suffix(path) == ".arpa" or path == STANDARD_STREAM
-
-
-def check_model_output(
-    path: PathLike,
-    inputs: Iterable[PathLike],
-    rule: str = "back-off",
-    order: int = 1,
-    *,
-    arpa: bool = False,
-) -> None:
-    """Refuse, before any slow work, a name that a model cannot or should not be saved under."""
-    check_output(path, inputs)
-    if arpa or writes_arpa(path):
-        check_rule(rule, order)
-    elif os.fspath(path).lower().endswith(COMPRESSED):
-        raise InputError(
-            f"{path}: firth's own format is not compressed, so that it opens at once. "
-            "Drop the ending, or end the name in .arpa.gz."
-        )
-    elif plain_suffix(path) in (".txt", ".md") and modelfile.holds_something_else(path):
-        raise InputError(f"{path} is a text, and the model would replace it. Choose another name.")
 
 
 def _reopen(origin: Origin, tokenizer: Splitter | None) -> Any:

@@ -255,8 +255,9 @@ def _search(
         for at in range(k):
             ids[at], scores[at] = -1, -np.inf
         limit, floor = min(most_edits, 2 + length // 3), -np.inf
+        own_sound = integer(-(1 << 40))  # no word's
         if itself >= 0:
-            floor = prior * frequencies[itself] - slack
+            floor, own_sound = prior * frequencies[itself] - slack, integer(homophones[itself])
         for stage in range(2 if most_edits > 2 else 1):
             index = said if stage else spelt
             count = _variants(
@@ -284,13 +285,14 @@ def _search(
                     if abs(size - length) > limit:
                         continue
                     edits = _edits(masks, length, meant, size)
-                    if edits > limit:
+                    room, alike = min(score - floor, most_cost), homophones[word] == own_sound
+                    if edits > limit or not (alike or _LEAST_COSTS[edits] < room):
                         continue
                     other_key, other_size = _spelling(said, word)
                     price = sound_cost * _edits(key_masks, key_length, other_key, other_size)
-                    if itself >= 0 and homophones[word] == homophones[itself]:
+                    if alike:
                         price = homophone_cost
-                    elif _LEAST_COSTS[edits] + price < min(score - floor, most_cost):
+                    elif _LEAST_COSTS[edits] + price < room:
                         price += cost(
                             pointer(table, np.uint8), len(table), meant, size, typed, length
                         )

@@ -130,7 +130,8 @@ class Decoder:
                 wanted[row], self._costs[row, 1:], self._costs[row, KEEP] = False, np.inf, 0
         # Misspellings are near words. A sentence with many that are not is in another language.
         wordy = np.array([word[0].isalpha() for word in words])
-        far = wordy & (numbers < 0) & (self._costs[:, 1:].min(axis=1) > _FOREIGN)
+        self._cheapest = self._costs[:, 1:].min(axis=1)
+        far = wordy & (numbers < 0) & (self._cheapest > _FOREIGN)
         masks = wordy[self._word_of], far[self._word_of] & ~self._capital
         size, strange = (np.diff(offsets_of(mask)[self._sentences]) for mask in masks)
         self._free &= ~((strange >= 3) & (strange > size / 3))[self._sentence_of]
@@ -139,10 +140,14 @@ class Decoder:
     def _options(self, slots: Offsets) -> Found:
         """For each slot and column: the word, the second word, and the cost."""
         rows, weights = self._word_of[slots], self._weights
-        words, seconds, costs = self._words[rows], self._seconds[rows], self._costs[rows]
+        words, seconds = self._words.take(rows, 0), self._seconds.take(rows, 0)
+        costs = self._costs.take(rows, 0)
         maybe_name = self._capital[slots] & ~self._real[slots]
         costs[:, KEEP] -= weights.name * maybe_name
-        costs[:, 1:][maybe_name[:, None] & (costs[:, 1:] > self._name_limits[rows, None])] = np.inf
+        names = np.flatnonzero(maybe_name)
+        costs[names, 1:] += np.where(
+            costs[names, 1:] > self._name_limits[rows[names], None], np.inf, 0
+        )
         both_real = self._real[slots] & self._real[np.minimum(slots + 1, len(self._real) - 1)]
         words[:, JOIN] = self._joined[slots]
         costs[:, JOIN] = np.where(
@@ -161,14 +166,8 @@ class Decoder:
             self._lay_out()
             active = self._worth_trying(active)
             pieces = [active[a:b] for a, b in spans(len(active), 4096)]
-            gains = np.concatenate(
-                [np.zeros((0, OPTIONS)), *in_order(self._language_gains, pieces, self._threads)]
-            )
-            values = (
-                self._weights.context * gains
-                - self._options(active).costs
-                + self._paid[active, None]
-            )
+            none = np.zeros((2, 0, OPTIONS))
+            values, gains = np.concatenate([none, *in_order(self._weigh, pieces, self._threads)], 1)
             values[:, JOIN] += self._paid[np.minimum(active + 1, count - 1)]
             best, better = values.argmax(axis=1), np.zeros(count + 2)
             better[active + 1] = values.max(axis=1, initial=0) * (best != self._choice[active])
@@ -206,10 +205,14 @@ class Decoder:
     def _lay_out(self) -> None:
         """Score the text as it now stands."""
         pairs, markers = np.stack([self._first, self._second], axis=1), self._lm.lexicon.markers
-        self._lengths = (pairs != STOP).sum(axis=1)
+        self._lengths = (self._first != STOP).astype(np.int64) + (self._second != STOP)
         starts, margin = offsets_of(self._lengths), np.full(self._lm.order + 2, STOP, np.int32)
         self._stream = np.concatenate(
-            [margin, mark(pairs[pairs != STOP], starts[self._sentences], markers).ids, margin]
+            [
+                margin,
+                mark(pairs.compress(pairs.ravel() != STOP), starts[self._sentences], markers).ids,
+                margin,
+            ]
         )
         self._places = (
             starts[:-1] + self._sentence_of * (sum(markers) + 1) + markers.before + len(margin)
@@ -221,10 +224,7 @@ class Decoder:
 
     def _worth_trying(self, slots: Offsets) -> Offsets:
         """The slots where the language model is surprised enough to pay for some change."""
-        places, cheapest = (
-            self._places[slots],
-            self._costs[:, 1:JOIN].min(axis=1)[self._word_of[slots]],
-        )
+        places, cheapest = self._places[slots], self._cheapest[self._word_of[slots]]
         surprise = self._sums[places] - self._sums[places + 2]
         hopeful = self._weights.context * (surprise - 1) > cheapest
         return slots.compress(
@@ -234,9 +234,10 @@ class Decoder:
             | (self._choice[slots] != KEEP)
         )
 
-    def _language_gains(self, slots: Offsets) -> Floats:
-        """How much each option would add to the log probability of the text."""
+    def _weigh(self, slots: Offsets) -> Floats:
+        """What each option is worth, and how much it would add to the text's log probability."""
         words, seconds, costs = self._options(slots)
+        paid = self._paid[slots, None]
         rows, columns = np.nonzero(np.isfinite(costs))
         slots, reach = slots[rows], self._lm.order - 1
         start = self._places[slots]
@@ -257,7 +258,7 @@ class Decoder:
         gains = np.zeros(costs.shape)
         new = self._scores(windows.reshape(-1)).reshape(windows.shape)[:, reach:].sum(axis=1)
         gains[rows, columns] = new - (self._sums[end + reach] - self._sums[start])
-        return gains
+        return np.stack([self._weights.context * gains - costs + paid, gains])
 
     def _verdicts(self, last: dict[int, Floats]) -> Verdicts:
         """Undo the changes that are not sure, given each slot's last values and gains."""

@@ -218,7 +218,14 @@ class Corpus:
 
     def values(self, key: str) -> list[Any]:
         """Each document's value for a key of the metadata, or None; "name" gives its name."""
-        key = column_named(key, [*fields_of(self.metadata or ()), "name"], "The metadata")
+        fields = fields_of(self.metadata or ())
+        if not fields and key.casefold() != "name":
+            raise InputError(
+                f"The documents have no metadata, so no {key!r}. Take it from their file names "
+                "with "
+                "--pattern '{author}-{title}', or from a table with --metadata."
+            )
+        key = column_named(key, [*fields, "name"], "The metadata")
         return [d.metadata.get(key, d.name if key == "name" else None) for d in self.documents]
 
     def matching(self, /, **wanted: Any) -> list[int]:
