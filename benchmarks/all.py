@@ -1,4 +1,4 @@
-"""Print every table of docs/performance.md. It takes about an hour, on an idle machine."""
+"""Print every table of docs/performance.md. Run it on an idle machine."""
 
 import argparse
 import subprocess
