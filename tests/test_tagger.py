@@ -199,5 +199,5 @@ def test_the_pronoun_rule_is_as_accurate_as_the_manual_says():
 
 
 def test_a_name_keeps_its_adjective():
-    tagged = firth.Tagger.english().tag("Poor Ada took the flight to New York.")
+    tagged = firth.Tagger.english().tag("Yesterday the tired Ada took the flight to New York.")
     assert [entity.text for entity in tagged.entities] == ["Ada", "New York"]

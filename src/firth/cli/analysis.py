@@ -81,11 +81,11 @@ def read(
     position: Annotated[
         int, Option(metavar="N", help="The first word, as a concordance numbers it.")
     ] = 0,
-    limit: Annotated[int, Option(metavar="N", help="How many words.")] = 300,
+    words: Annotated[int, Option(metavar="N", help="How many words.")] = 300,
     json: Json = False,
 ) -> None:
     """Print a passage, as firth extracted it."""
-    passage = open_(corpus).passage(position, limit)
+    passage = open_(corpus).passage(position, words)
     show(passage if json else passage.text, json)
 
 
