@@ -29,6 +29,11 @@ def offsets_of(lengths: Array) -> Offsets:
     return offsets
 
 
+def owners_of(offsets: Offsets, dtype: Any = np.int64) -> Array:
+    """For each item, the number of the run that it is in."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=dtype), np.diff(offsets))
+
+
 def ranges(offsets: Offsets, chosen: Array) -> tuple[Offsets, Offsets]:
     """The items of chosen runs, end to end, and where each run now starts."""
     lengths = offsets[chosen + 1] - offsets[chosen]

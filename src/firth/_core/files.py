@@ -79,6 +79,17 @@ def plain_suffix(path: PathLike) -> str:
     return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
 
+def first_bytes(path: PathLike) -> bytes:
+    """The start of a plain file, as it is stored. A pipe is left unread, and gives nothing."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            return file.read(64)
+    except OSError as error:
+        raise file_error("read", path, error) from None
+
+
 def read_blocks(path: PathLike, size: int = 1 << 20) -> Generator[bytes, None, None]:
     """The bytes of a file or of standard input (`-`), decompressed if need be."""
     from xopen import xopen

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from zlib_ng.zlib_ng import crc32
 
 from firth._core.errors import FirthError, InputError
-from firth._core.files import PathLike, check_output, file_error, writing
+from firth._core.files import PathLike, check_output, file_error, first_bytes, writing
 from firth._core.progress import stage
 
 FORMAT_VERSION = 1
@@ -87,13 +87,7 @@ class Contents:
 
 def is_model_file(path: PathLike) -> bool:
     """Whether a file starts as firth's models do."""
-    if not os.path.isfile(path):
-        return False
-    try:
-        with open(path, "rb") as file:
-            return looks_like_model(file.read(64))
-    except OSError as error:
-        raise file_error("read", path, error) from None
+    return looks_like_model(first_bytes(path))
 
 
 def holds_something_else(path: PathLike) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth._core.arrays import Array, Floats, ranges
+from firth._core.arrays import Array, Floats, owners_of, ranges
 from firth.analysis.index import Index
 from firth.analysis.parts import Parts
 from firth.analysis.projection import MOST_POINTS, Side
@@ -81,7 +81,7 @@ def by_sentence(
     sentences = sentences[_sample(len(sentences), _SENTENCES, "sentence", notes)]
     starts, ends = index.sentences[sentences], index.sentences[sentences + 1]
     positions, offsets = ranges(index.sentences, sentences)
-    ids, owners = index.ids[positions], np.repeat(np.arange(len(sentences)), np.diff(offsets))
+    ids, owners = index.ids[positions], owners_of(offsets)
     seen = np.bincount(ids, minlength=len(index.terms))[ranked]
     terms = np.sort(ranked[np.argsort(-seen, kind="stable")[: min(top, np.count_nonzero(seen))]])
     kept, counts = np.isin(ids, terms), np.zeros((len(terms), len(sentences)))

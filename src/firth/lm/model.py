@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, Unpack, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
 
 import numpy as np
 
@@ -38,7 +38,6 @@ from firth.lm.packed.table import PackedTable
 from firth.lm.pruning import prune
 from firth.lm.scorer import Sampling, Scorer
 from firth.lm.scoring import DECLINE_UNKNOWN, ONE_SENTENCE
-from firth.lm.spilling.choice import Resources, held_or_streamed, spilled
 from firth.lm.stream import Markers
 from firth.lm.table import KIND, NgramTable
 from firth.lm.training import Options, Recipe, TrainingOptions
@@ -47,6 +46,9 @@ from firth.text.reading import Files
 from firth.text.tokenizer import Splitter, TextOptions, Tokenizer
 from firth.text.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, encode
 from firth.text.words import PADDING
+
+if TYPE_CHECKING:  # imported where it is used, so that opening a model does not wait for it
+    from firth.lm.spilling.choice import Resources
 
 _BATCH = 2048  # sentences in one task
 
@@ -127,6 +129,8 @@ class LanguageModel:
             goes through the folder or address `spill`. scheduler: the address of a Dask cluster.
         output: save the model there too, which for a spilled one spares a copy.
         """
+        from firth.lm.spilling.choice import Resources
+
         recipe, splitting = split_options(order, options)
         if isinstance(text, str | os.PathLike):
             text = Files(text, Tokenizer.from_options(splitting)).without_model(output)
@@ -139,11 +143,13 @@ class LanguageModel:
         cls,
         text: Corpus | Files,
         recipe: Recipe,
-        resources: Resources,
+        resources: "Resources",
         output: PathLike | None,
         head: str | None = None,
     ) -> "LanguageModel":
         """`train`, with its settings checked. With `head`, the output is ARPA that starts so."""
+        from firth.lm.spilling.choice import held_or_streamed, spilled
+
         sources, threads = (
             [path if is_remote(path) else os.path.abspath(path) for path in text.paths],
             resources.threads,

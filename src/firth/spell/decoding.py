@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth._core.arrays import Floats, Ids, Offsets, offsets_of, spans, tally
+from firth._core.arrays import Floats, Ids, Offsets, offsets_of, owners_of, spans, tally
 from firth._core.threads import in_order
 from firth.lm.model import LanguageModel
 from firth.lm.stream import STOP, mark
@@ -66,7 +66,7 @@ class Decoder:
         heard = (typed >= 0) | [any(map(str.isalnum, word)) for word in passage.words]
         self._tokens = np.flatnonzero(heard[passage.word_of])
         self._sentences = self._tokens.searchsorted(passage.sentences)
-        self._sentence_of = np.repeat(np.arange(len(self._sentences) - 1), np.diff(self._sentences))
+        self._sentence_of = owners_of(self._sentences)
         self._word_of, self._joined = passage.word_of[self._tokens], passage.joined[self._tokens]
         self._typed, self._real = (
             np.maximum(typed, UNKNOWN)[self._word_of],

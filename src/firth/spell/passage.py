@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from firth._core.arrays import Array, Ids, Offsets, offsets_of, tally
+from firth._core.arrays import Array, Ids, Offsets, offsets_of, owners_of, tally
 from firth.spell.alphabet import FOREIGN
 from firth.spell.channel import LONGEST
 from firth.spell.dictionary import Dictionary, is_word
@@ -69,7 +69,7 @@ class Passage:
         )
         starts, ends = spans.T
         sentences = np.concatenate([np.zeros(1, np.int64), tokens.line_ends])
-        sentence_of = np.repeat(np.arange(len(sentences) - 1), np.diff(sentences))
+        sentence_of = owners_of(sentences)
 
         letters, places = dictionary.alphabet.spell(words)
         native = np.diff(offsets_of(letters == FOREIGN)[places]) == 0

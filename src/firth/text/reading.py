@@ -50,15 +50,15 @@ class Files:
         plain = plain or weighted or (tokenizer.pretokenized and column is None)
         self._extract = Extractor(self._encoding, column, plain)
         sources = find_files(paths)
-        self._beside: dict[Any, Any] = self._extract.beside
+        beside = self._extract.beside
         if not plain:
             read = partial(read_table, encoding=self._encoding)
-            self._beside |= side_tables(
+            beside |= side_tables(
                 [s for s in sources if not is_remote(s.path)], os.path.getsize, read
             )
         if metadata is not None:
-            self._beside[os.fspath(metadata)] = read_table(metadata)
-        apart = set(map(os.path.abspath, self._beside))
+            beside[os.fspath(metadata)] = read_table(metadata)
+        apart = set(map(os.path.abspath, beside))
         self._sources = [s for s in sources if not apart or os.path.abspath(s.path) not in apart]
         self.weights: list[Offsets] | None = [] if weighted else None
         self._names: list[str] = []
@@ -127,7 +127,7 @@ class Files:
             raise InputError(f"Nothing could be read. {reasons}")
         if left_out:
             warn(f"Left out {len(left_out):,} file{'s' * (len(left_out) > 1)}. {reasons}")
-        describe(self._names, self._metadata, self._pattern, self._beside)
+        describe(self._names, self._metadata, self._pattern, self._extract.beside)
         return {
             "names": self._names,
             "metadata": self._metadata,

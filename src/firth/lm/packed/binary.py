@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from firth._core.arrays import Array, Floats, Ids
-from firth._core.files import PathLike, file_error, label
+from firth._core.files import PathLike, first_bytes, label
 from firth._core.modelfile import mapped
 from firth.lm.packed import lookup
 from firth.lm.packed.layout import MAGIC, TRIE, Shape, damaged
@@ -17,13 +17,7 @@ from firth.text.words import PADDING, Words, pack
 
 def is_binary(path: PathLike) -> bool:
     """Whether a file starts as KenLM's do."""
-    if not os.path.isfile(path):
-        return False
-    try:
-        with open(path, "rb") as file:
-            return file.read(len(MAGIC)) == MAGIC
-    except OSError as error:
-        raise file_error("read", path, error) from None
+    return first_bytes(path).startswith(MAGIC)
 
 
 def hashes(words: Words) -> Array:

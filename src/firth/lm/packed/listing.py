@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from firth._core.arrays import Array, Ids, Offsets, cut, group, offsets_of
+from firth._core.arrays import Array, Ids, Offsets, cut, group, offsets_of, owners_of
 from firth._core.errors import InputError
 from firth._core.intrinsics import integer, load8, pointer
 from firth._core.jit import kernel
@@ -94,11 +94,7 @@ def _search(binary: Binary, builder: TrieBuilder, ids: Array, threads: int | Non
     keys, firsts = ids, ids
     for n, section in enumerate(binary.sections[1:], 2):
         trie = builder.trie
-        middles = (
-            np.repeat(np.arange(trie[n - 2].size), np.diff(trie.starts(n - 1)))
-            if n > 2
-            else np.zeros(len(ids), np.int64)
-        )
+        middles = owners_of(trie.starts(n - 1)) if n > 2 else np.zeros(len(ids), np.int64)
         lefts, starts = group(suffix_links(trie, threads)[-1], trie[n - 2].size if n > 2 else 1)
         work = offsets_of(np.diff(starts)[middles])
         if work[-1] > MOST_TRIALS:

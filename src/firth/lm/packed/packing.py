@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from firth._core.arrays import Array, Ids, Offsets, group, ranges, spans
+from firth._core.arrays import Array, Ids, Offsets, group, owners_of, ranges, spans
 from firth._core.errors import InputError
 from firth._core.intrinsics import address, load8, pointer, prefetch
 from firth._core.jit import kernel
@@ -184,7 +184,7 @@ class _Reverser:
             by_first, bounds = ranges(firsts, listed)
             by_suffix, pointers = group(places.take(self.links[n].take(by_first)), len(order))
             jobs.append((n, order, words, pointers, starts))
-            ids = np.repeat(np.arange(len(listed), dtype=np.int32), np.diff(bounds))
+            ids = owners_of(bounds, np.int32)
             order, words = by_first.take(by_suffix).astype(by_suffix.dtype), ids.take(by_suffix)
         if self.shape.quantised:
             self.out[self.shape.after_vocabulary :][:3] = 2, *self.shape.bits

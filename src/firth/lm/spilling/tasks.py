@@ -11,7 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth._core.arrays import Array, Ids, Offsets, cut, group, index_type, offsets_of, tally
+from firth._core.arrays import (
+    Array,
+    Ids,
+    Offsets,
+    cut,
+    group,
+    index_type,
+    offsets_of,
+    owners_of,
+    tally,
+)
 from firth._core.intrinsics import address, pointer, prefetch
 from firth._core.jit import kernel
 from firth.lm.counting import NO_WEIGHTS, count_positions
@@ -53,7 +63,6 @@ class Counted(NamedTuple):
     before: the words that end its 2-grams, and how many each ends.
     """
 
-    sizes: list[int]
     frequencies: Offsets
     sent: Offsets
     before: tuple[Array, Array]
@@ -70,7 +79,7 @@ class Shards:
 
     @property
     def _owners(self) -> Ids:
-        return np.repeat(np.arange(len(self.bounds) - 1, dtype=np.int32), np.diff(self.bounds))
+        return owners_of(self.bounds, np.int32)
 
     def scatter(self, chunk: tuple[int, int]) -> Offsets:
         """Write a row for each position, grouped by shard: the word before it, then its n-gram."""
@@ -153,7 +162,6 @@ class Shards:
                 self._put_counts(f"{name}{n}", shard, counted)
         ending = tally(levels[1].words.copy(), size)
         return Counted(
-            [level.size for level in levels],
             frequencies,
             sent,
             (np.flatnonzero(ending), ending[ending > 0]),
